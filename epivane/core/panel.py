@@ -1,0 +1,79 @@
+"""Regions by regular dates: what every model is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.arrays import Floats, read_only
+from epivane.core.errors import InputError, NotEnoughDataError
+from epivane.core.steps import Step
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Panel:
+    """One or more signals as new counts, or as levels. NaN is unknown, which is not zero."""
+
+    regions: tuple[str, ...]
+    dates: pd.DatetimeIndex
+    step: Step
+    values: Mapping[str, Floats]  # signal -> (regions, dates)
+    signal: str  # the one to forecast; the others may serve as leading indicators
+    levels: frozenset[str] = frozenset()  # stocks and percentages, which cannot be summed over time
+    donors: "Panel | None" = None  # other series to learn from, at the same step
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", {name: read_only(array) for name, array in self.values.items()})
+        if not self.regions or len(set(self.regions)) != len(self.regions):
+            raise InputError("A panel needs at least one region, each named once.")
+        if self.dates.empty or not (self.dates == self.step.dates(self.dates[0], len(self.dates))).all():
+            raise InputError(f"A panel's dates must be one {self.step} apart.")
+        if self.signal not in self.values:
+            raise InputError(f"The panel has no signal {self.signal!r}.")
+        for name, array in self.values.items():
+            if array.shape != (len(self.regions), len(self.dates)) or np.isinf(array).any():
+                raise InputError(f"{name!r} must hold a finite number or a blank for each region and date.")
+        if self.donors and self.donors.step is not self.step:
+            raise InputError(f"The donors must be {self.step.adjective} too.")
+
+    def __repr__(self) -> str:
+        return (
+            f"Panel({len(self.regions)} regions, {self.step.adjective} from {self.dates[0].date()} "
+            f"to {self.last_date.date()}, signals: {', '.join(self.values)})"
+        )
+
+    @property
+    def target(self) -> Floats:
+        return self.values[self.signal]
+
+    @property
+    def is_level(self) -> bool:
+        return self.signal in self.levels
+
+    @property
+    def last_date(self) -> pd.Timestamp:
+        return self.dates[-1]
+
+    def until(self, date: pd.Timestamp) -> Self:
+        """All that is dated on or before `date`, in every signal and among the donors."""
+        end = int((self.dates <= date).sum())
+        if end == 0:
+            raise NotEnoughDataError(f"The data starts on {self.dates[0].date()}, after {date.date()}.")
+        donors = self.donors.until(date) if self.donors and self.donors.dates[0] <= date else None
+        values = {name: array[:, :end] for name, array in self.values.items()}
+        return replace(self, dates=self.dates[:end], values=values, donors=donors)
+
+    def select(self, regions: Sequence[str]) -> Self:
+        rows = pd.Index(self.regions).get_indexer(pd.Index(regions))
+        if (rows < 0).any():
+            raise InputError(f"The panel has no region {regions[int(rows.argmin())]!r}.")
+        return replace(
+            self, regions=tuple(regions), values={name: array[rows] for name, array in self.values.items()}
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each region and date, with a column for each signal."""
+        index = pd.MultiIndex.from_product([list(self.regions), self.dates], names=["region", "date"])
+        return pd.DataFrame({name: array.ravel() for name, array in self.values.items()}, index).reset_index()

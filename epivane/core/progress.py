@@ -1,0 +1,10 @@
+"""How long work reports on itself."""
+
+from collections.abc import Callable
+
+# Called with the share done, from 0 to 1. It may raise to stop the work.
+Progress = Callable[[float], None]
+
+
+def ignore_progress(share: float) -> None:
+    pass

@@ -1,0 +1,51 @@
+"""The time steps that data comes in and forecasts go out in."""
+
+from enum import StrEnum
+
+import pandas as pd
+
+from epivane.core.errors import InputError
+from epivane.core.names import match_name
+
+DEFAULT_HORIZON = 4
+WEEK = 7  # days
+
+
+class Step(StrEnum):
+    """A week or a month is dated by its last day."""
+
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+
+    @classmethod
+    def named(cls, name: str) -> "Step":
+        return cls(match_name(name, cls, "step"))
+
+    @property
+    def days(self) -> float:
+        return {Step.DAY: 1, Step.WEEK: WEEK, Step.MONTH: 365.25 / 12}[self]
+
+    @property
+    def adjective(self) -> str:
+        return {Step.DAY: "daily", Step.WEEK: "weekly", Step.MONTH: "monthly"}[self]
+
+    @property
+    def longest_horizon(self) -> int:
+        return 56 if self is Step.DAY else 8
+
+    def spell(self, periods: int) -> str:
+        return f"{periods} {self}{'' if periods == 1 else 's'}"
+
+    def dates(self, first: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
+        frequency = {Step.DAY: "D", Step.WEEK: "7D", Step.MONTH: "ME"}[self]
+        return pd.date_range(first, periods=periods, freq=frequency, unit="s")
+
+    def dates_after(self, origin: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
+        return self.dates(origin, periods + 1)[1:]
+
+    def check_horizon(self, horizon: object) -> None:
+        if horizon not in range(1, self.longest_horizon + 1):
+            raise InputError(
+                f"The horizon must be from 1 to {self.spell(self.longest_horizon)}, not {horizon!r}."
+            )

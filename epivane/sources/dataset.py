@@ -1,0 +1,66 @@
+"""A source as read, before any repair, with what is known about its regions."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from epivane.core.arrays import Floats, at, lagged, previous_index
+from epivane.core.errors import InputError
+from epivane.core.names import match_name
+from epivane.core.panel import Panel
+from epivane.core.steps import Step
+from epivane.sources.catalog import Source
+
+
+@dataclass(frozen=True)
+class Place:
+    code: str | None = None  # the id of its shape on the map
+    population: float | None = None
+    is_total: bool = False  # the sum of the other regions
+    aliases: tuple[str, ...] = ()
+    note: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    panel: Panel  # new counts at the source's own step, with corrections and dumps left in
+    places: Mapping[str, Place]
+    totals: Mapping[str, Floats] = field(default_factory=dict)  # the running totals, where those were given
+    source: Source | None = None  # None for a user's own table
+
+    @property
+    def default_step(self) -> Step:
+        return Step.MONTH if self.panel.step is Step.MONTH else Step.WEEK
+
+    @property
+    def default_region(self) -> str:
+        """The total if there is one, or else the most populous region."""
+        return max(self.places, key=lambda name: (self.places[name].is_total, self.places[name].population or 0))
+
+    def find_signal(self, typed: str | None) -> str:
+        return self.panel.signal if typed is None else match_name(typed, self.panel.values, "signal")
+
+    def find_regions(self, typed: str | Iterable[str]) -> list[str]:
+        names = [typed] if isinstance(typed, str) else list(typed)
+        if not names:
+            raise InputError("Name at least one region, or leave the argument out for all of them.")
+        aliases = {alias: name for name, place in self.places.items() for alias in place.aliases}
+        return list(dict.fromkeys(match_name(name, self.places, "region", aliases) for name in names))
+
+    def noun(self, signal: str) -> str:
+        return self.source.signals[signal] if self.source else signal
+
+    def is_percentage(self, signal: str) -> bool:
+        return self.source is not None and signal in self.source.percentages
+
+    def running_total(self, signal: str) -> Floats:
+        """The publisher's own total where there is one, so the opening balance and corrections count."""
+        if signal in self.totals:
+            return at(self.totals[signal], previous_index(np.isfinite(self.totals[signal])))
+        return np.nancumsum(self.panel.values[signal], axis=1)
+
+
+def new_counts(totals: Floats) -> Floats:
+    """Each total less the last known one. The first is an opening balance, not that period's count."""
+    return totals - lagged(at(totals, previous_index(np.isfinite(totals))), 1)

@@ -1,0 +1,74 @@
+"""What a model is given: a dataset cut at the origin, then repaired, then summed to the forecast's step."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.errors import InputError, NotEnoughDataError
+from epivane.core.panel import Panel
+from epivane.core.steps import Step
+from epivane.sources.aggregate import aggregate, period_ends
+from epivane.sources.dataset import Dataset
+from epivane.sources.repair import Oddity, Repair, repair_counts, repair_levels
+
+
+def origins(dataset: Dataset, signal: str, step: Step) -> pd.DatetimeIndex:
+    """The ends of the whole periods, up to the signal's last report in any region."""
+    reported = dataset.panel.dates[np.isfinite(dataset.panel.values[signal]).any(axis=0)]
+    if reported.empty:
+        raise NotEnoughDataError(f"The data has no values for {signal!r}.")
+    return period_ends(dataset.panel.until(reported[-1]), step)
+
+
+def find_origin(dataset: Dataset, signal: str, step: Step, as_of: pd.Timestamp | None) -> pd.Timestamp:
+    """The end of the last whole period on or before `as_of`."""
+    ends = origins(dataset, signal, step)
+    if as_of is None:
+        return ends[-1]
+    if as_of < ends[0]:
+        raise NotEnoughDataError(f"The first whole {step} ends on {ends[0].date()}, after {as_of.date()}.")
+    if as_of >= step.dates_after(ends[-1], 1)[0]:
+        raise InputError(
+            f"The last whole {step} of {signal} ends on {ends[-1].date()}, so there is no forecast as of "
+            f"{as_of.date()}. Choose an earlier date."
+        )
+    return ends[ends <= as_of][-1]
+
+
+def repair_signal(dataset: Dataset, signal: str, until: pd.Timestamp) -> Repair:
+    """One signal at its own step, repaired from nothing later than `until`."""
+    known = dataset.panel.dates <= until
+    reported = dataset.panel.values[signal][:, known]
+    if signal in dataset.panel.levels:
+        return repair_levels(reported)
+    totals = dataset.totals[signal][:, known] if signal in dataset.totals else None
+    repair = repair_counts(reported, dataset.panel.step, totals)
+
+    is_total = np.array([dataset.places[region].is_total for region in dataset.panel.regions])
+    if is_total.any():
+        # One country's dump is too small to stand out in the world's total, yet it bends the trend.
+        removed = (repair.flags >= Oddity.CORRECTION) & ~is_total[:, None]
+        change = np.where(removed, np.nan_to_num(repair.values) - reported, 0).sum(axis=0)
+        adjusted = reported[is_total] + change
+        whole = repair_counts(adjusted, dataset.panel.step, None if totals is None else totals[is_total])
+        inherited = (whole.flags == Oddity.NONE) & (np.abs(change) > 0.05 * adjusted)
+        repair.values[is_total] = whole.values
+        repair.flags[is_total] = np.where(
+            inherited, np.where(change < 0, Oddity.DUMP, Oddity.CORRECTION), whole.flags
+        )
+    return repair
+
+
+def history(
+    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None = None
+) -> Panel:
+    known = dataset.panel.until(origin)
+    values = {name: repair_signal(dataset, name, origin).values for name in known.values}
+    panel = aggregate(replace(known, values=values, signal=signal), step)
+    if donors is None:
+        return panel
+    if period_ends(donors.panel, step)[0] > origin:
+        raise NotEnoughDataError(f"The donors' data starts after the forecast's origin, {origin.date()}.")
+    donor_signal = signal if signal in donors.panel.values else donors.panel.signal
+    return replace(panel, donors=history(donors, donor_signal, step, origin))

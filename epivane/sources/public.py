@@ -1,0 +1,64 @@
+"""Reading a public source out of the store."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.panel import Panel
+from epivane.core.paths import SHIPPED_DATA
+from epivane.core.progress import Progress, ignore_progress
+from epivane.sources.catalog import SOURCES, Source
+from epivane.sources.database import sql
+from epivane.sources.dataset import Dataset, Place, new_counts
+from epivane.sources.store import open_source
+
+
+def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset:
+    query = sql(f"read/{source.read_scripts[0]}")
+    for script in source.read_scripts[1:]:
+        query = f"WITH earlier AS ({query}) FROM ({sql(f'read/{script}')})"
+    with open_source(source, progress) as connection:
+        places = {
+            region: Place(code, population, is_total, tuple(filter(None, aliases)), note)
+            for region, code, population, is_total, aliases, note in connection.execute(
+                "FROM places ORDER BY is_total DESC, lower(region)"
+            ).fetchall()
+        }
+        cells = connection.execute(
+            f"""
+            SELECT plane - 1 AS plane, row - 1 AS row, date - DATE '1970-01-01' AS day,
+                coalesce(value, 'NaN') AS value
+            FROM ({query})
+            JOIN unnest($regions) WITH ORDINALITY AS regions (region, row) USING (region)
+            JOIN unnest($signals) WITH ORDINALITY AS signals (signal, plane) USING (signal)
+            """,
+            {"regions": list(places), "signals": list(source.signals)},
+        ).fetchnumpy()
+
+    days = np.asarray(cells["day"])
+    columns = (days - days.min()) // int(source.step.days)
+    grid = np.full((len(source.signals), len(places), columns.max() + 1), np.nan)
+    grid[cells["plane"], cells["row"], columns] = cells["value"]
+    published = dict(zip(source.signals, grid, strict=True))
+    totals = {name: published[name] for name in published.keys() - source.levels if source.running_totals}
+    panel = Panel(
+        regions=tuple(places),
+        dates=source.step.dates(pd.Timestamp(int(days.min()), unit="D"), grid.shape[-1]),
+        step=source.step,
+        values=published | {name: new_counts(total) for name, total in totals.items()},
+        signal=next(iter(source.signals)),
+        levels=source.levels,
+    )
+    return Dataset(panel, places, totals, source)
+
+
+def read_atlas(name: str) -> dict[str, Any]:
+    """A TopoJSON topology, from the product's own files or from the store."""
+    if name in SOURCES:
+        with open_source(SOURCES[name]) as connection:
+            [(text,)] = connection.execute("SELECT topology FROM shapes").fetchall()
+    else:
+        text = (SHIPPED_DATA / "maps" / f"{name}.json").read_bytes()
+    return dict(json.loads(text))

@@ -1,0 +1,1 @@
+SELECT region, date, signal, value FROM published
