@@ -49,7 +49,7 @@ def at(values: Floats, index: Integers) -> Floats:
 def known_mean(values: Floats, axis: int) -> Floats:
     """The mean of the known values; NaN, without a warning, where there are none."""
     count = np.isfinite(values).sum(axis)
-    return np.asarray(np.nansum(values, axis) / np.where(count > 0, count, np.nan))
+    return np.nansum(values, axis) / np.where(count > 0, count, np.nan)
 
 
 def trailing_mean(values: Floats, periods: int) -> Floats:
@@ -57,7 +57,7 @@ def trailing_mean(values: Floats, periods: int) -> Floats:
     sums = np.nancumsum(values, axis=-1)
     counts = np.isfinite(values).cumsum(axis=-1, dtype=np.float64)
     count = counts - lagged(counts, periods, 0)
-    return np.asarray((sums - lagged(sums, periods, 0)) / np.where(count > 0, count, np.nan))
+    return (sums - lagged(sums, periods, 0)) / np.where(count > 0, count, np.nan)
 
 
 def trailing_max(values: Floats, periods: int) -> Floats:

@@ -65,13 +65,14 @@ class Panel:
         values = {name: array[:, :end] for name, array in self.values.items()}
         return replace(self, dates=self.dates[:end], values=values, donors=donors)
 
+    def only(self, signal: str) -> Self:
+        return replace(self, values={signal: self.values[signal]}, signal=signal)
+
     def select(self, regions: Sequence[str]) -> Self:
         rows = pd.Index(self.regions).get_indexer(pd.Index(regions))
         if (rows < 0).any():
             raise InputError(f"The panel has no region {regions[int(rows.argmin())]!r}.")
-        return replace(
-            self, regions=tuple(regions), values={name: array[rows] for name, array in self.values.items()}
-        )
+        return replace(self, regions=tuple(regions), values={name: array[rows] for name, array in self.values.items()})
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each region and date, with a column for each signal."""

@@ -36,4 +36,4 @@ def value_at_score(quantiles: Floats, known_scores: Floats, scores: Floats) -> F
     right = np.searchsorted(known_scores, scores).clip(1, len(known_scores) - 1)
     share = (scores - known_scores[right - 1]) / (known_scores[right] - known_scores[right - 1])
     below, above = (np.take_along_axis(quantiles, index, axis=-1) for index in (right - 1, right))
-    return np.asarray(below + share * (above - below))
+    return below + share * (above - below)

@@ -46,6 +46,4 @@ class Step(StrEnum):
 
     def check_horizon(self, horizon: object) -> None:
         if horizon not in range(1, self.longest_horizon + 1):
-            raise InputError(
-                f"The horizon must be from 1 to {self.spell(self.longest_horizon)}, not {horizon!r}."
-            )
+            raise InputError(f"The horizon must be from 1 to {self.spell(self.longest_horizon)}, not {horizon!r}.")

@@ -24,8 +24,7 @@ def period_ends(panel: Panel, step: Step) -> pd.DatetimeIndex:
         return panel.dates
     if panel.step is not Step.DAY:
         raise InputError(
-            f"The data is {panel.step.adjective}, so it cannot be made {step.adjective}. "
-            f"Use the step '{panel.step}'."
+            f"The data is {panel.step.adjective}, so it cannot be made {step.adjective}. Use the step '{panel.step}'."
         )
     periods = panel.dates.to_period("W-SAT" if step is Step.WEEK else "M")
     ends = panel.dates[(periods.end_time.normalize() == panel.dates) & (periods.start_time >= panel.dates[0])]

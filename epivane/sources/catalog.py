@@ -132,9 +132,7 @@ _SOURCES = (
         credit="Our World in Data, from the US CDC",
         licence="CC BY 4.0",
         files=(
-            PublishedFile(
-                "owid/covid-19-data", "master", "public/data/vaccinations/us_state_vaccinations.csv"
-            ),
+            PublishedFile("owid/covid-19-data", "master", "public/data/vaccinations/us_state_vaccinations.csv"),
             _POPULATIONS,
         ),
         import_scripts=("vaccinations", "us_places", "vaccinations_places"),

@@ -15,7 +15,7 @@ from epivane.sources.repair import Oddity, Repair, repair_counts, repair_levels
 
 def origins(dataset: Dataset, signal: str, step: Step) -> pd.DatetimeIndex:
     """The ends of the whole periods, up to the signal's last report in any region."""
-    reported = dataset.panel.dates[np.isfinite(dataset.panel.values[signal]).any(axis=0)]
+    reported = dataset.panel.dates[np.flatnonzero(np.isfinite(dataset.panel.values[signal]).any(axis=0))]
     if reported.empty:
         raise NotEnoughDataError(f"The data has no values for {signal!r}.")
     return period_ends(dataset.panel.until(reported[-1]), step)
@@ -54,15 +54,11 @@ def repair_signal(dataset: Dataset, signal: str, until: pd.Timestamp) -> Repair:
         whole = repair_counts(adjusted, dataset.panel.step, None if totals is None else totals[is_total])
         inherited = (whole.flags == Oddity.NONE) & (np.abs(change) > 0.05 * adjusted)
         repair.values[is_total] = whole.values
-        repair.flags[is_total] = np.where(
-            inherited, np.where(change < 0, Oddity.DUMP, Oddity.CORRECTION), whole.flags
-        )
+        repair.flags[is_total] = np.where(inherited, np.where(change < 0, Oddity.DUMP, Oddity.CORRECTION), whole.flags)
     return repair
 
 
-def history(
-    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None = None
-) -> Panel:
+def history(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None = None) -> Panel:
     known = dataset.panel.until(origin)
     values = {name: repair_signal(dataset, name, origin).values for name in known.values}
     panel = aggregate(replace(known, values=values, signal=signal), step)

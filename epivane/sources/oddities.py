@@ -43,9 +43,18 @@ def list_oddities(
     following = table.shift(-1)
     shared = (following["flag"] == Oddity.CATCH_UP) & (following["region"] == table["region"])
     treatment = np.select(
-        [table["used"].isna(), table["flag"] == Oddity.CATCH_UP, shared & (table["flag"] == Oddity.UNREPORTED)],
+        [
+            table["used"].isna(),
+            table["flag"] == Oddity.CATCH_UP,
+            shared & (table["flag"] == Oddity.UNREPORTED),
+        ],
         ["left unknown", "shared over the gap before it", "filled from the next report"],
         "estimated",
     )
     table = table.assign(kind=table["flag"].map(KINDS).astype("str"), treatment=treatment)
     return table[["region", "first", "last", "kind", "reported", "used", "treatment"]].reset_index(drop=True)
+
+
+def most_recent(oddities: pd.DataFrame, origin: pd.Timestamp) -> pd.DataFrame:
+    """Those of the two weeks up to the origin, which move a forecast most."""
+    return oddities[oddities["last"] > origin - pd.Timedelta(weeks=2)]

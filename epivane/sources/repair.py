@@ -139,7 +139,7 @@ def _dumps(values: Floats, runs: _Runs, step: Step) -> Mask:
     largest = np.fmax(before, after)
     stands_out = runs.is_report & (values > DUMP_RATIO * largest) & (values - largest >= SMALLEST_DUMP)
     confirmed = np.isfinite(before + after) & (np.arange(values.shape[1]) < values.shape[1] - ahead)
-    return np.asarray(stands_out & (confirmed | ((values > lone_ratio * before) & (before >= lone_base))))
+    return stands_out & (confirmed | ((values > lone_ratio * before) & (before >= lone_base)))
 
 
 def _short_gaps(values: Floats, runs: _Runs) -> Mask:

@@ -23,7 +23,9 @@ def read_file(path: Path) -> Dataset:
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path.name} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
     try:
-        rows = pd.read_csv(path, sep=None, engine="python", header=None, dtype="str", na_filter=False, encoding="utf-8-sig")
+        rows = pd.read_csv(
+            path, sep=None, engine="python", header=None, dtype="str", na_filter=False, encoding="utf-8-sig"
+        )
     except UnicodeError as error:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (OSError, ValueError, csv.Error) as error:
@@ -40,7 +42,7 @@ def read_file(path: Path) -> Dataset:
 
 def read_frame(frame: pd.DataFrame) -> Dataset:
     table = _tidy(frame)
-    signals = [name for name in table if name not in ("region", "date")]
+    signals = [name for name in table.columns if name not in ("region", "date")]
     step, dates = _calendar(pd.DatetimeIndex(table["date"].unique()).sort_values())
     regions = pd.Index(table["region"].unique()).sort_values()
     if len(regions) * len(dates) * len(signals) > MOST_CELLS:
@@ -69,7 +71,7 @@ def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
     table = table.dropna(how="all").loc[:, lambda kept: (kept.columns != "") | kept.notna().any()]
     if table.columns.has_duplicates:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}.")
-    signals = [name for name in table if name not in ("region", "date")]
+    signals = [name for name in table.columns if name not in ("region", "date")]
     if "date" not in table or not signals:
         raise InputError(f"The table has no {'signal' if 'date' in table else 'date'} column. {_SHAPE}")
     if table.empty:

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: run test lint bench
+
+run: .venv/run.stamp
+	$(BIN)/epivane app $(ARGS)
+
+test: .venv/dev.stamp
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# REPLAY names a folder of hub rounds; see docs/benchmarks.md.
+bench: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.coverage
+	$(if $(REPLAY),$(BIN)/python -m benchmarks.replay $(REPLAY))
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/run.stamp: requirements.txt pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --editable .
+	touch $@
+
+.venv/dev.stamp: requirements.txt pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --editable ".[dev]"
+	touch $@ .venv/run.stamp

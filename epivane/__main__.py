@@ -1,0 +1,3 @@
+from epivane.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""What a forecast means, as tables and sentences."""

@@ -1,0 +1,88 @@
+"""What a forecast says about direction, pace and thresholds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.arrays import Floats, at, is_whole, known_mean, previous_index
+from epivane.core.forecast import Forecast
+from epivane.core.panel import Panel
+from epivane.core.quantiles import LEVELS, MEDIAN, interval
+from epivane.core.steps import WEEK, Step
+
+FEWEST_FOR_GROWTH = 5  # counts; a ratio of smaller ones is noise
+_CHUNK = 32  # regions whose paths are held at once
+
+
+def compared_periods(history: Panel) -> int:
+    """Daily counts are compared a week at a time, so that the weekday does not pass for a trend."""
+    return WEEK if history.step is Step.DAY and not history.is_level else 1
+
+
+def outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
+    """A row for each region, comparing the forecast's last period with the latest reported one.
+
+    Columns: `latest, expected, lower, upper` (95%), `chance_of_rise`, `growth` (a week, as a share) and
+    `doubling_days` (negative when halving).
+    """
+    regions = forecast.regions
+    chunks = [regions[first : first + _CHUNK] for first in range(0, len(regions), _CHUNK)]
+    return pd.concat([_outlook(forecast.select(chunk), history.select(chunk)) for chunk in chunks])
+
+
+def _outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
+    width = compared_periods(history)
+    last = previous_index(np.isfinite(history.target))[:, -1:]
+    recent = at(history.target, last - np.arange(width)[::-1])  # (regions, width), oldest first
+    recent = np.where(np.isnan(recent), known_mean(recent, axis=1)[:, None], recent)
+    latest = recent.sum(axis=1)
+
+    # A horizon under a week is topped up with the days that are already known.
+    ends = forecast.sample_paths()[:, -width:].sum(axis=1) + recent[:, forecast.horizon :].sum(axis=1)[:, None]
+    quantiles = forecast.quantiles[:, -1] if width == 1 else np.quantile(ends, LEVELS, axis=1, method="nearest").T
+    expected = quantiles[:, MEDIAN]
+
+    days = (forecast.horizon + len(history.dates) - 1 - last[:, 0]) * history.step.days
+    enough = np.maximum(latest, expected) >= (FEWEST_FOR_GROWTH if is_whole(history.target) else 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rate = np.where(enough & (latest > 0), np.log(expected / latest) / days, np.nan)
+        doubling = np.log(2) / rate
+    lower, upper = interval(quantiles, 95)
+    return pd.DataFrame(
+        {
+            "latest": latest,
+            "expected": expected,
+            "lower": lower,
+            "upper": upper,
+            "chance_of_rise": (ends > latest[:, None]).mean(axis=1),
+            "growth": np.expm1(WEEK * rate),
+            "doubling_days": np.where(np.isfinite(doubling) & (doubling != 0), doubling, np.nan),
+        },
+        index=pd.Index(forecast.regions, name="region"),
+    )
+
+
+def summed_quantiles(forecast: Forecast) -> Floats:
+    """Quantiles (regions, steps, levels) of the sum up to each step. Quantiles themselves cannot be added."""
+    sums = np.quantile(forecast.sample_paths().cumsum(axis=1), LEVELS, axis=-1, method="nearest")
+    return np.concatenate([forecast.quantiles[:, :1], np.moveaxis(sums, 0, -1)[:, 1:]], axis=1)
+
+
+@dataclass(frozen=True)
+class Units:
+    """How one region's counts are shown."""
+
+    factor: float = 1.0  # 100,000 / population for a rate
+    opening: float | None = None  # the running total at the origin, if counts are shown as cumulative
+
+    def quantiles(self, forecast: Forecast) -> Floats:
+        """(steps, levels), for a forecast of one region."""
+        counts = forecast.quantiles if self.opening is None else self.opening + summed_quantiles(forecast)
+        return self.factor * counts[0]
+
+    def chance_of_passing(self, forecast: Forecast, threshold: float) -> float:
+        """The share of sample paths that are above the threshold at any step."""
+        paths = forecast.sample_paths()[0]
+        counts = paths if self.opening is None else self.opening + paths.cumsum(axis=0)
+        return float((self.factor * counts > threshold).any(axis=0).mean())

@@ -1,0 +1,109 @@
+"""Plain-text reports for the command line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from epivane.analysis import wording
+from epivane.core.errors import SourceError
+from epivane.core.forecast import Forecast
+from epivane.core.paths import workspace
+from epivane.core.quantiles import interval
+from epivane.sources import store
+from epivane.sources.catalog import SOURCES, Source
+from epivane.sources.dataset import Dataset
+from epivane.sources.oddities import list_oddities, most_recent
+
+_MOST_LISTED = 10
+
+
+def forecast_table(forecast: Forecast) -> str:
+    row, step = np.indices(forecast.median.shape).reshape(2, -1)
+    table = pd.DataFrame(
+        {
+            "region": pd.Index(forecast.regions)[row],
+            "date": forecast.dates[step],
+            "median": [wording.number(value) for value in forecast.median.ravel()],
+        }
+    )
+    for percent in (50, 95):
+        bounds = zip(*(bound.ravel() for bound in interval(forecast.quantiles, percent)), strict=True)
+        table[f"{percent}% range"] = [f"{wording.number(low)} to {wording.number(high)}" for low, high in bounds]
+    title = f"{forecast.signal}, {forecast.step.adjective}, from {forecast.origin.date()}, by {forecast.model}"
+    return f"{title}\n{table.to_string(index=False)}\n"
+
+
+def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:
+    """What a reader of the numbers alone would miss."""
+    notes = []
+    if dataset.source and dataset.source.live:
+        notes.append(f"{holding(dataset.source)} To refresh: epivane sources fetch {dataset.source.name}")
+    skipped = [f"No forecast for {region}: {reason}." for region, reason in forecast.skipped.items()]
+    recent = most_recent(list_oddities(dataset, forecast.signal, forecast.origin, forecast.regions), forecast.origin)
+    flagged = [
+        f"{row['region']}, {row['last'].date()}: {row['kind'].lower()}, {row['treatment']}."
+        for row in recent.to_dict("records")
+    ]
+    for lines, rest in (
+        (skipped, "regions have no forecast"),
+        (flagged, "recent oddities: see epivane inspect"),
+    ):
+        notes += lines[:_MOST_LISTED]
+        if len(lines) > _MOST_LISTED:
+            notes.append(f"{len(lines) - _MOST_LISTED} more {rest}.")
+    return notes
+
+
+def holding(source: Source) -> str:
+    if not source.files:
+        return "Ships with epivane."
+    try:
+        stored = store.describe(source)
+    except SourceError as error:
+        return str(error)
+    return wording.freshness(stored) if stored else "Not downloaded yet."
+
+
+def catalog() -> str:
+    lines = []
+    for source in SOURCES.values():
+        signals = f" ({source.step.adjective}: {', '.join(source.signals)})" if source.signals else ""
+        lines += [
+            f"{source.name:<14}{source.title}{signals}",
+            f"{'':<14}From {source.credit}. Licence: {source.licence}.",
+            f"{'':<14}{holding(source)}",
+        ]
+    return "\n".join([*lines, "", f"Workspace: {workspace()}", ""])
+
+
+def inspection(dataset: Dataset, signal: str, regions: Sequence[str]) -> str:
+    panel, source = dataset.panel, dataset.source
+    if signal in panel.levels:
+        reading = "a level, which is not summed over time"
+    elif signal in dataset.totals:
+        reading = "running totals, turned into new counts; the first total is an opening balance"
+    else:
+        reading = "new counts"
+    lines = [
+        f"Regions: {len(panel.regions)}",
+        f"Dates: {panel.step.adjective}, {panel.dates[0].date()} to {panel.last_date.date()}",
+        f"Signals: {', '.join(panel.values)}",
+        f"Read {signal} as {reading}.",
+    ]
+    if source:
+        stored = store.describe(source)
+        lines = [source.title, f"From {source.credit}. Licence: {source.licence}.", holding(source), *lines]
+        lines += source.notes
+        lines += [f"{region}: {note}" for region in regions if (note := dataset.places[region].note)]
+        lines += [f"File: {file.address} (SHA-256 {file.sha256})" for file in (stored.files if stored else ())]
+
+    oddities = list_oddities(dataset, signal, panel.last_date, regions)
+    if oddities.empty:
+        return "\n".join([*lines, "", "No reporting oddities.", ""])
+    lines += ["", *(f"{kind}: {count:,}" for kind, count in oddities["kind"].value_counts().items()), ""]
+    if len(regions) > 1 and len(oddities) > 2 * _MOST_LISTED:
+        moved = (oddities["reported"].fillna(0) - oddities["used"].fillna(0)).abs()
+        oddities = oddities.loc[moved.nlargest(2 * _MOST_LISTED).index]
+        lines.append("The largest repairs (name one --region for all of its own):")
+    return "\n".join([*lines, oddities.to_string(index=False, na_rep="-", float_format=wording.number), ""])

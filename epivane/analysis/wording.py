@@ -1,0 +1,69 @@
+"""Numbers and verdicts in an epidemiologist's words."""
+
+import math
+from datetime import UTC, date, datetime
+
+from epivane.analysis.verdict import Verdict
+from epivane.sources.store import Stored
+
+LONGEST_DOUBLING = 365  # days; anything slower is steady
+_CLEAR_DIFFERENCE = 0.05
+
+
+def number(value: float) -> str:
+    """Whole counts in full; rates to three figures."""
+    if value == round(value) or abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.{max(2 - math.floor(math.log10(abs(value))), 0)}f}"
+
+
+def chance(share: float) -> str:
+    """The tails beyond 1% and 99% are extrapolated, so no chance is called certain."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
+def age(when: date, today: date) -> str:
+    days = (today - when).days
+    return "today" if days <= 0 else "yesterday" if days == 1 else f"{days:,} days ago"
+
+
+def freshness(stored: Stored) -> str:
+    today, fetched = datetime.now(UTC).date(), stored.fetched_at.date()
+    latest = f"Latest data: {day(stored.last_date)}, {age(stored.last_date, today)}. " if stored.last_date else ""
+    return f"{latest}Downloaded {age(fetched, today)}."
+
+
+def pace(growth: float, doubling_days: float) -> tuple[str, str]:
+    """A label and a value, such as ("Doubling time", "12 days")."""
+    if abs(doubling_days) <= LONGEST_DOUBLING:
+        days = max(round(abs(doubling_days)), 1)
+        return "Doubling time" if doubling_days > 0 else "Halving time", f"{days} day{'s' * (days > 1)}"
+    return "Doubling or halving", "Too few" if math.isnan(growth) else "To zero" if growth == -1 else "Steady"
+
+
+def direction(chance_of_rise: float) -> str:
+    very = "very " if abs(chance_of_rise - 0.5) >= 0.4 else ""
+    if chance_of_rise >= 0.65:
+        return f"A rise is {very}likely"
+    if chance_of_rise <= 0.35:
+        return f"A rise is {very}unlikely"
+    return "It could go either way"
+
+
+def against_baseline(verdict: Verdict) -> str:
+    ratio = verdict.relative_score
+    if ratio is None:
+        return "could not beat the no-change baseline, which was exact"
+    if abs(ratio - 1) < _CLEAR_DIFFERENCE:
+        return "did about as well as the no-change baseline"
+    return f"did {abs(ratio - 1):.0%} {'better' if ratio < 1 else 'worse'} than the no-change baseline"
+
+
+def coverage(verdict: Verdict) -> str:
+    share = verdict.covered / verdict.forecasts
+    advice = " Allow for more than the range shown." if share < 0.85 else ""
+    return f"Its 95% range held {verdict.covered} of {verdict.forecasts} times ({share:.0%}).{advice}"

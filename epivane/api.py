@@ -1,0 +1,66 @@
+"""The calls for notebooks and scripts. The command line and the app's worker make the same ones."""
+
+import datetime
+from collections.abc import Iterable
+
+import pandas as pd
+
+from epivane.core.errors import InputError
+from epivane.core.forecast import Forecast
+from epivane.core.panel import Panel
+from epivane.core.progress import Progress, ignore_progress
+from epivane.core.steps import DEFAULT_HORIZON, Step
+from epivane.models.base import Model
+from epivane.models.catalog import DEFAULT_MODEL, find_model
+from epivane.sources.history import find_origin, history
+from epivane.sources.opening import SourceLike, open_dataset
+
+
+def load(
+    source: SourceLike,
+    *,
+    signal: str | None = None,
+    step: str | None = None,
+    as_of: str | datetime.date | None = None,
+    regions: str | Iterable[str] | None = None,
+    donors: SourceLike | None = None,
+) -> Panel:
+    """The history that a forecast with these arguments learns from: cut, repaired and summed to `step`."""
+    dataset = open_dataset(source)
+    signal = dataset.find_signal(signal)
+    period = dataset.default_step if step is None else Step.named(step)
+    origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
+    panel = history(dataset, signal, period, origin, None if donors is None else open_dataset(donors))
+    return panel if regions is None else panel.select(dataset.find_regions(regions))
+
+
+def forecast(
+    source: SourceLike,
+    *,
+    signal: str | None = None,
+    horizon: int = DEFAULT_HORIZON,
+    step: str | None = None,
+    model: str | Model = DEFAULT_MODEL,
+    as_of: str | datetime.date | None = None,
+    regions: str | Iterable[str] | None = None,
+    donors: SourceLike | None = None,
+    progress: Progress = ignore_progress,
+) -> Forecast:
+    """Train on every region up to `as_of`, and forecast `regions`, or else all that can be.
+
+    `source` and `donors` are each a public source's name, a CSV file's path, or a frame with `region`,
+    `date` and a column for each signal. The origin is the end of the last whole `step` on or before `as_of`.
+    """
+    chosen = find_model(model)
+    dataset = open_dataset(source)
+    wanted = None if regions is None else dataset.find_regions(regions)
+    past = load(dataset, signal=signal, step=step, as_of=as_of, donors=donors)
+    result = chosen.fit(past, horizon, progress).predict(past)
+    return result if wanted is None else result.select(wanted)
+
+
+def parse_date(date: object) -> pd.Timestamp:
+    try:
+        return pd.Timestamp(datetime.datetime.fromisoformat(str(date).strip()).date())
+    except ValueError:
+        raise InputError(f"Cannot read the date {date!r}. Write it as year-month-day: 2021-06-26.") from None

@@ -1,0 +1,11 @@
+"""What each colour means, on every page. All read on light and dark, and under colour blindness."""
+
+OBSERVED = "#7f8894"
+FORECAST = "#2b83cf"
+LATER = "#cc6fa8"
+ODDITY = "#d99000"
+THRESHOLD = "#d55e00"
+
+FALLING_TO_RISING = ("#2166ac", "#67a9cf", "#e3e3e0", "#f1a340", "#b35806")
+NO_DATA = "#8a8f9833"
+BORDER = "#8a8f98"

@@ -1,0 +1,166 @@
+"""The command line. Results go to standard output; progress, notes and errors go to standard error."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress as ProgressBar
+
+from epivane import api
+from epivane.analysis import reports
+from epivane.core.errors import EpivaneError, InputError
+from epivane.core.export import to_csv
+from epivane.core.progress import Progress
+from epivane.core.steps import DEFAULT_HORIZON
+from epivane.models.catalog import DEFAULT_MODEL, MODELS
+from epivane.sources import store
+from epivane.sources.catalog import SERIES_SOURCES, find_source
+from epivane.sources.dataset import Dataset
+from epivane.sources.opening import open_dataset
+
+commands = typer.Typer(add_completion=False, help="Outbreak forecasts with honest intervals.")
+sources = typer.Typer()
+commands.add_typer(sources, name="sources")
+
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help=f"{', '.join(SERIES_SOURCES)}, or a CSV file's path.")
+]
+SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: the source's first.")]
+RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+
+
+@commands.command()
+def app(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the app in your browser.")] = True,
+) -> None:
+    """Start the app, on this computer only."""
+    from epivane.ui.launch import launch  # no other command needs Streamlit
+
+    launch(port, browser)
+
+
+@commands.command()
+def forecast(
+    source: SourceArgument,
+    signal: SignalOption = None,
+    regions: RegionOption = None,
+    model: Annotated[str, typer.Option(help=f"{', '.join(MODELS)}.")] = DEFAULT_MODEL,
+    donors: Annotated[str | None, typer.Option(help="Another source to learn from too.")] = None,
+    as_of: Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")] = None,
+    horizon: Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")] = DEFAULT_HORIZON,
+    step: Annotated[str | None, typer.Option(help="day, week or month. Default: week.")] = None,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="csv has all 23 quantiles.")] = Format.TABLE,
+    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write to this file.")] = None,
+) -> None:
+    """Train on all regions up to a date, and forecast."""
+    if out and out.exists() and any(Path(name).is_file() and out.samefile(name) for name in (source, donors or "")):
+        raise InputError(f"{out} is the input. Choose another file for --out.")
+    dataset = _open(source)
+    lenders = None if donors is None else _open(donors)
+    with _progress("Training") as progress:
+        result = api.forecast(
+            dataset,
+            signal=signal,
+            horizon=horizon,
+            step=step,
+            model=model,
+            as_of=as_of,
+            regions=regions,
+            donors=lenders,
+            progress=progress,
+        )
+    text = to_csv(result.to_frame()) if format is Format.CSV else reports.forecast_table(result)
+    if out:
+        out.write_text(text, encoding="utf-8")
+    else:
+        sys.stdout.write(text)
+    for note in reports.forecast_notes(dataset, result):
+        print(note, file=sys.stderr)
+
+
+@commands.command()
+def inspect(
+    source: SourceArgument,
+    signal: SignalOption = None,
+    regions: RegionOption = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print region,date,value as read, before repairs.")] = False,
+) -> None:
+    """Show how a source was read, and what is odd in it."""
+    dataset = _open(source)
+    signal = dataset.find_signal(signal)
+    chosen = dataset.find_regions(regions or dataset.panel.regions)
+    if csv:
+        table = dataset.panel.select(chosen).to_frame()[["region", "date", signal]]
+        sys.stdout.write(to_csv(table.set_axis(["region", "date", "value"], axis="columns")))
+    else:
+        sys.stdout.write(reports.inspection(dataset, signal, chosen))
+
+
+@sources.callback(invoke_without_command=True)
+def list_sources(context: typer.Context) -> None:
+    """List the sources, with their licences and what is stored."""
+    if context.invoked_subcommand is None:
+        sys.stdout.write(reports.catalog())
+
+
+@sources.command()
+def fetch(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
+    """Download sources now, or refresh them."""
+    for source in [find_source(name) for name in names]:
+        with _progress(f"Downloading {source.name}") as progress:
+            store.fetch(source, progress)
+        print(f"{source.name}: {reports.holding(source)}")
+
+
+def _open(source: str) -> Dataset:
+    with _progress(f"Downloading {source}") as progress:
+        return open_dataset(source, progress)
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Progress]:
+    """A bar that appears with the first report, on a terminal only."""
+    console = Console(stderr=True)
+    bar = ProgressBar(console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task(label, total=1)
+
+    def advance(share: float) -> None:
+        if console.is_terminal:
+            bar.start()
+            bar.update(task, completed=share)
+
+    try:
+        yield advance
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        status = commands(arguments or sys.argv[1:] or ["--help"], prog_name="epivane", standalone_mode=False)
+        sys.stdout.flush()
+        return int(status or 0)
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except typer.TyperException as error:
+        message, status = error.format_message(), 2
+    except EpivaneError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        message, status = f"{error.filename or 'Output'}: {error.strerror}.", 1
+    print("Error:", " ".join(message.split()), file=sys.stderr)
+    return status

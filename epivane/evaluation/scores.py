@@ -1,0 +1,25 @@
+"""Scores of quantile forecasts, as the forecast hubs define them. Quantiles are on the last axis."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from epivane.core.arrays import Floats, Mask
+from epivane.core.quantiles import LEVELS, interval
+
+
+def weighted_interval_score(quantiles: Floats, truth: Floats, levels: Sequence[float] = LEVELS) -> Floats:
+    """Twice the mean pinball loss. Lower is better; for a point forecast it is the absolute error."""
+    errors = truth[..., None] - quantiles
+    return 2 * ((np.array(levels) - (errors < 0)) * errors).mean(axis=-1)
+
+
+def log_score(quantiles: Floats, truth: Floats) -> Floats:
+    """The same on log(1 + x), where small and large regions count alike."""
+    return weighted_interval_score(np.log1p(quantiles), np.log1p(truth))
+
+
+def covers(quantiles: Floats, truth: Floats, percent: int) -> Mask:
+    """Whether the central interval holds the truth. Its bounds count as inside."""
+    lower, upper = interval(quantiles, percent)
+    return (lower <= truth) & (truth <= upper)

@@ -1,0 +1,1 @@
+"""Forecasting models behind one interface. Torch is imported only when a network is used."""

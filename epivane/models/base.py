@@ -1,0 +1,133 @@
+"""The one interface: a `Model` is settings, and fitting it gives a `Fitted` that forecasts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.arrays import Floats, Integers, is_whole, previous_index, read_only
+from epivane.core.errors import InputError, LeakError, NotEnoughDataError
+from epivane.core.forecast import Forecast
+from epivane.core.panel import Panel
+from epivane.core.progress import Progress, ignore_progress
+from epivane.core.steps import Step
+
+Parameters = Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A model's raw answer for every region, with the shapes of `Forecast`. NaN where it has none."""
+
+    quantiles: Floats
+    correlation: Floats
+    noise_share: Floats | float = 0.0
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A shorter horizon must give the first steps of a longer one, so that one fit serves them all."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+
+    seed: int = 0
+
+    def fit(self, history: Panel, horizon: int, progress: Progress = ignore_progress) -> "Fitted":
+        history.step.check_horizon(horizon)
+        _reasons_to_skip(self, history)  # refuses before any training
+        parameters = {name: read_only(array) for name, array in self.learn(history, progress).items()}
+        last_date = max(history.last_date, (history.donors or history).last_date)
+        return Fitted(self, history.signal, history.step, int(horizon), last_date, parameters)
+
+    def periods_needed(self, step: Step) -> int:
+        return 3
+
+    def learn(self, history: Panel, progress: Progress) -> Parameters:
+        return {}
+
+    @abstractmethod
+    def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    model: Model
+    signal: str
+    step: Step
+    horizon: int
+    last_date: pd.Timestamp  # the last that training saw, in any region
+    parameters: Parameters
+
+    def predict(self, history: Panel) -> Forecast:
+        if history.last_date < self.last_date:
+            raise LeakError(
+                f"This model was trained on data up to {self.last_date.date()}, so it cannot forecast from "
+                f"{history.last_date.date()}. Fit it again on the earlier history."
+            )
+        if history.step is not self.step:
+            raise InputError(f"This model was fitted on {self.step.adjective} data; give it the same step.")
+        skipped = _reasons_to_skip(self.model, history)
+        projection = self.model.project(self.parameters, history, self.horizon)
+        for row in np.flatnonzero(np.isnan(projection.quantiles).any(axis=(1, 2))):
+            skipped.setdefault(history.regions[row], "its recent reports have too many gaps")
+        kept = np.array([region not in skipped for region in history.regions])
+        quantiles = np.sort(projection.quantiles[kept], axis=-1).clip(min=0)
+        return Forecast(
+            model=self.model.name,
+            signal=history.signal,
+            step=self.step,
+            origin=history.last_date,
+            regions=tuple(region for region in history.regions if region not in skipped),
+            quantiles=np.rint(quantiles) if is_whole(history.target) else quantiles,
+            correlation=projection.correlation,
+            noise_share=np.broadcast_to(projection.noise_share, projection.quantiles.shape[:2])[kept],
+            skipped=skipped,
+        )
+
+
+def longest_silence(step: Step) -> int:
+    """Periods without a report after which a region gets no forecast."""
+    return 28 if step is Step.DAY else 4
+
+
+def silence(values: Floats) -> Integers:
+    """Periods since each region's last known value."""
+    return values.shape[1] - 1 - previous_index(np.isfinite(values))[:, -1]
+
+
+def from_origin(quantiles: Floats, silent: Integers, horizon: int) -> Floats:
+    """Steps counted from each region's last report, recounted from the origin that all share."""
+    steps = (silent[:, None] + np.arange(horizon)).clip(max=quantiles.shape[1] - 1)
+    return np.take_along_axis(quantiles, steps[..., None], axis=1)
+
+
+def random_walk_correlation(steps: int) -> Floats:
+    """corr(i, j) = sqrt(i / j) for i <= j."""
+    step = np.arange(1, steps + 1)
+    return np.sqrt(np.minimum.outer(step, step) / np.maximum.outer(step, step))
+
+
+def _reasons_to_skip(model: Model, history: Panel) -> dict[str, str]:
+    """Why each region that cannot be forecast cannot be. Raises if that is all of them."""
+    step, needed = history.step, model.periods_needed(history.step)
+    known, silent = np.isfinite(history.target).sum(axis=1), silence(history.target)
+    reasons = {}
+    for region, periods, gap in zip(history.regions, known, silent, strict=True):
+        if periods < needed:
+            reasons[region] = (
+                f"{model.name} needs {step.spell(needed)} of reported {history.signal}, "
+                f"and up to {history.last_date.date()} there {'is' if periods == 1 else 'are'} {periods}"
+            )
+        elif gap > longest_silence(step):
+            reasons[region] = (
+                f"its {history.signal} were last reported in full on {history.dates[-1 - gap].date()}, "
+                f"more than {step.spell(longest_silence(step))} before {history.last_date.date()}"
+            )
+    if len(reasons) == len(history.regions):
+        best = history.regions[int(known.argmax())]
+        raise NotEnoughDataError(f"No forecast for {'any region, even ' * (len(reasons) > 1)}{best}: {reasons[best]}.")
+    return reasons

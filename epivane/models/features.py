@@ -1,0 +1,112 @@
+"""What the default network reads. Arrays are (..., regions, periods) of log(1 + count).
+
+A feature at a period uses that period and earlier ones alone, and none depends on a region's name.
+"""
+
+import numpy as np
+
+from epivane.core.arrays import Floats, at, lagged, previous_index, trailing_max, trailing_mean
+
+SEASON_FEATURES = 4  # the last ones
+_YEAR = 365.25  # days
+_YEAR_END = (-17.5, -10.5, -3.5, 3.5, 10.5)  # days from the new year, when holidays bend reporting
+
+
+def features(logs: Floats, lead: Floats | None, day_of_year: Floats | None) -> Floats:
+    """(..., regions, periods, features), each scaled to be near 1 in size, and 0 where unknown."""
+    lead = np.full(logs.shape, np.nan) if lead is None else lead
+    day_of_year = np.full(logs.shape[-1], np.nan) if day_of_year is None else day_of_year
+    columns = [*_own(logs), *_common(logs), *_leading(logs, lead), *_calendar(day_of_year)]
+    stacked = np.nan_to_num(np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32), copy=False)
+    return 2.5 * np.tanh(stacked / 2.5)  # so that a wild input is not extrapolated wildly
+
+
+def targets(logs: Floats, steps: int) -> Floats:
+    """The change from each period to each of the next `steps`: (..., regions, periods, steps)."""
+    return np.stack([lagged(logs, -step) - logs for step in range(1, steps + 1)], axis=-1)
+
+
+def _own(logs: Floats) -> list[Floats]:
+    level, changes = _held(logs), _changes(logs)
+    roughness = np.abs(changes - lagged(changes, 1))
+    return [
+        *_recent(2 * changes, 8),
+        level / 3 - 1.5,
+        2 * np.exp(-level / 2),  # the size of Poisson noise
+        (level - trailing_max(level, 52)) / 2,
+        (level + trailing_max(-level, 26)) / 2,  # above the last trough
+        level - trailing_mean(level, 13),
+        3 * trailing_mean(roughness, 8) - 1,
+        3 * trailing_mean(roughness, 26) - 1,
+        np.isnan(lagged(level, 6)).astype(np.float64),  # the series is young
+    ]
+
+
+def _common(logs: Floats) -> list[Floats]:
+    changes = _common_change(logs)
+    level = changes.cumsum(axis=-1)
+    return [*_recent(3 * changes, 4), (level - trailing_max(level, 52)) / 2, level - trailing_mean(level, 13)]
+
+
+def _leading(logs: Floats, lead: Floats) -> list[Floats]:
+    ratio = lagged(_held(lead), 2) - _held(logs)  # when unusually high, the target has yet to catch up
+    return [
+        *_recent(2 * _changes(lead), 5),
+        2 * (ratio - trailing_mean(ratio, 6)),
+        ratio - trailing_mean(ratio, 20),
+        3 * _common_change(lead),
+        np.isfinite(lead).astype(np.float64),
+    ]
+
+
+def _calendar(day_of_year: Floats) -> list[Floats]:
+    from_new_year = (day_of_year + _YEAR / 2) % _YEAR - _YEAR / 2
+    angle = 2 * np.pi * day_of_year / _YEAR
+    return [
+        *(np.exp(-(((from_new_year - day) / 5.6) ** 2)) for day in _YEAR_END),
+        *(wave(turns * angle) for turns in (1, 2) for wave in (np.sin, np.cos)),
+    ]
+
+
+def _held(logs: Floats) -> Floats:
+    """Each gap filled with the last known value, which, unlike interpolation, looks only back."""
+    return at(logs, previous_index(np.isfinite(logs)))
+
+
+def _changes(logs: Floats) -> Floats:
+    """Change per period since the last known value."""
+    elapsed = np.arange(logs.shape[-1]) - lagged(previous_index(np.isfinite(logs)).astype(np.float64), 1)
+    return (logs - lagged(_held(logs), 1)) / elapsed
+
+
+def _common_change(logs: Floats) -> Floats:
+    """The regions' mean change (..., 1, periods), weighted towards those whose counts are less noisy."""
+    changes = _changes(logs)
+    counts = np.expm1(np.fmin(logs, lagged(logs, 1)))
+    weights = np.where(np.isfinite(changes), counts / (counts + 30), 0)
+    total = np.nansum(weights * changes.clip(-1.5, 1.5), axis=-2, keepdims=True)
+    return total / (weights.sum(axis=-2, keepdims=True) + 0.1)
+
+
+def _recent(series: Floats, periods: int) -> list[Floats]:
+    return [lagged(series, lag) for lag in range(periods)]
+
+
+def lead_strength(logs: Floats, other: Floats) -> float:
+    """How much better `other`'s growth foretells the target's than the target's foretells it."""
+    own, theirs = (series - lagged(series, 2) for series in (logs, other))
+    return _correlation(theirs, lagged(own, -2)) - _correlation(own, lagged(theirs, -2))
+
+
+def yearly_likeness(logs: Floats, year: int) -> float:
+    """The correlation of the regions' common growth with that of a year earlier; 0 if too short to tell."""
+    growth = trailing_mean(_common_change(logs), max(year // 9, 1))
+    return _correlation(growth, lagged(growth, year)) if logs.shape[-1] >= 1.5 * year else 0.0
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    both = np.isfinite(first + second) & (first != 0) & (second != 0)  # flat stretches say nothing
+    if both.sum() < 12:
+        return 0.0
+    first, second = (series[both] - series[both].mean() for series in (first, second))
+    return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-12))

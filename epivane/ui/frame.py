@@ -1,0 +1,48 @@
+"""What surrounds every page: settings, navigation, and errors shown as sentences."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+from streamlit.navigation.page import Page
+
+from epivane.core.errors import EpivaneError
+from epivane.core.paths import APP_ROOT
+
+_ROUTED = "routed"
+
+
+def navigation() -> Page:
+    st.session_state[_ROUTED] = True
+    pages = APP_ROOT / "pages"
+    return st.navigation(
+        [
+            st.Page(pages / "forecast.py", title="Forecast", icon=":material/trending_up:", default=True),
+            st.Page(pages / "data.py", title="Data", icon=":material/database:"),
+        ],
+        position="top",
+    )
+
+
+@contextmanager
+def page(title: str) -> Iterator[None]:
+    """Wraps a page's whole script."""
+    # On a cold server, Streamlit answers a link to a page by running that page without app.py.
+    if _ROUTED not in st.session_state:
+        navigation()
+        st.rerun()
+    st.set_page_config(page_title=f"{title} · epivane")
+    try:
+        yield
+    except EpivaneError as error:
+        show_error(str(error))
+
+
+def show_error(message: str) -> None:
+    st.error(literal(message), icon=":material/error:")
+
+
+def literal(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)

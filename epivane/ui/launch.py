@@ -1,0 +1,12 @@
+"""Starting the app for one person, on loopback."""
+
+from streamlit.web.cli import main as streamlit
+
+from epivane.core.paths import APP_ROOT
+
+
+def launch(port: int | None, open_browser: bool) -> None:
+    arguments = ["run", str(APP_ROOT / "app.py"), "--server.address=127.0.0.1"]
+    arguments += [f"--server.port={port}"] if port else []
+    arguments += [] if open_browser else ["--server.headless=true"]
+    streamlit(arguments, prog_name="streamlit")

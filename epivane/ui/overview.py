@@ -1,0 +1,92 @@
+"""All regions at once: the map of expected growth, the table, and the downloads."""
+
+import pandas as pd
+import streamlit as st
+
+from epivane.analysis import wording
+from epivane.analysis.outlook import compared_periods, outlook
+from epivane.charts.growth_map import growth_map
+from epivane.core.export import to_csv
+from epivane.core.forecast import Forecast
+from epivane.ui import data
+from epivane.ui.controls import Display, Request
+from epivane.ui.frame import literal
+from epivane.ui.region_card import per_capita_factor
+
+_AMOUNTS = {"latest": "Latest", "expected": "Expected", "lower": "95% lower", "upper": "95% upper"}
+
+
+@st.cache_resource(max_entries=32, show_spinner=False, hash_funcs=data.BY_KEY)
+def _outlook(selection: data.Selection, model: str, horizon: int, _forecast: Forecast) -> pd.DataFrame:
+    return outlook(_forecast, data.snapshot(selection).panel)
+
+
+def show_overview(request: Request, display: Display, forecast: Forecast) -> None:
+    selection = request.selection
+    table = _outlook(selection, request.model, request.horizon, forecast).reset_index()
+    codes = {region: place.code for region, place in selection.dataset.places.items()}
+    factors = [per_capita_factor(selection, region, display) for region in table["region"]]
+    table[list(_AMOUNTS)] = table[list(_AMOUNTS)].mul(factors, axis="index")
+
+    st.subheader("All regions", anchor=False)
+    span = "7 days" if compared_periods(data.snapshot(selection).panel) > 1 else selection.step
+    st.caption(
+        f"The {span} ending {wording.day(forecast.dates[-1])} against the latest reported {span}, in "
+        f"{literal(selection.dataset.noun(selection.signal))}{' per 100,000' * display.per_capita}. "
+        "Click a column's heading to sort by it. Unshaded regions have no forecast, or counts under 5."
+    )
+    with st.grid(2, min_column_width=420):
+        atlas = selection.source.atlas
+        topology = data.atlas(atlas) if atlas else "These regions have no map."
+        if atlas and isinstance(topology, dict):
+            mapped = table.assign(code=table["region"].map(codes))
+            st.altair_chart(growth_map(mapped, atlas, topology), alt="Expected weekly growth by region")
+        else:
+            st.info(literal(str(topology)), icon=":material/map:")
+        _show_table(table)
+    if forecast.skipped:
+        with st.expander(f"Regions with no forecast: {len(forecast.skipped)}"):
+            st.text("\n".join(f"{region}: {reason}." for region, reason in forecast.skipped.items()))
+
+
+def _show_table(table: pd.DataFrame) -> None:
+    whole = (table[list(_AMOUNTS)] % 1 == 0).all(axis=None)
+    number = st.column_config.NumberColumn
+    st.dataframe(
+        table.assign(growth=100 * table["growth"], chance_of_rise=100 * table["chance_of_rise"].clip(0.01, 0.99))
+        .sort_values("growth", ascending=False)
+        .round(3),
+        hide_index=True,
+        height=420,
+        placeholder="–",
+        column_order=["region", "growth", "chance_of_rise", *_AMOUNTS],
+        column_config={
+            "region": st.column_config.TextColumn("Region", pinned=True, width=130),
+            "growth": number("Growth", format="%+.0f%%", help="Expected growth a week"),
+            "chance_of_rise": number("Rise", format="%.0f%%", help="The chance of a rise, from 1% to 99%"),
+            **{name: number(title, format="%,d" if whole else "%,.2f") for name, title in _AMOUNTS.items()},
+        },
+        alt="Each region's outlook",
+    )
+
+
+def show_downloads(request: Request, forecast: Forecast) -> None:
+    selection = request.selection
+    stem = f"{selection.source.name}-{selection.signal}-{selection.origin.date()}"
+    chosen = [region for region in request.regions if region not in forecast.skipped]
+
+    def offer(label: str, part: Forecast, name: str) -> None:
+        st.download_button(
+            label,
+            lambda: to_csv(part.to_frame()),
+            name,
+            "text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+            help="All 23 quantiles, before any change of units, as `epivane forecast --format csv` gives them.",
+        )
+
+    with st.container(horizontal=True):
+        if chosen:
+            offer("Chosen regions (CSV)", forecast.select(chosen), f"{stem}.csv")
+        offer("All regions (CSV)", forecast, f"{stem}-all.csv")

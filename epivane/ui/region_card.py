@@ -1,0 +1,180 @@
+"""One region's answer: a sentence, the key figures, the fan chart, the track record and the oddities."""
+
+import pandas as pd
+import streamlit as st
+
+from epivane.analysis import wording
+from epivane.analysis.outlook import Units, compared_periods, outlook
+from epivane.analysis.verdict import FEWEST_ROUNDS, verdict
+from epivane.charts.fan import fan_chart, fan_table
+from epivane.core.forecast import Forecast
+from epivane.core.quantiles import MEDIAN, interval
+from epivane.core.steps import Step
+from epivane.evaluation.track_record import REFIT_EVERY
+from epivane.models.baselines import Baseline
+from epivane.sources.oddities import most_recent
+from epivane.ui import data
+from epivane.ui.controls import Display, Request
+from epivane.ui.frame import literal
+from epivane.ui.training import POLL_EVERY, Training
+
+_RECENT = {Step.DAY: 70, Step.WEEK: 26, Step.MONTH: 24}  # periods of history shown
+
+
+def per_capita_factor(selection: data.Selection, region: str, display: Display) -> float:
+    population = selection.dataset.places[region].population
+    return 100_000 / (population or float("nan")) if display.per_capita else 1.0
+
+
+def show_region(request: Request, display: Display, region: str, forecast: Forecast | None, training: Training) -> None:
+    selection = request.selection
+    series = data.series(selection, region)
+    opening = series.loc[~series["later"], "total"].fillna(0).iloc[-1] if display.cumulative else None
+    units = Units(per_capita_factor(selection, region, display), opening)
+
+    with st.container(border=True, key=f"card-{request.regions.index(region)}"):
+        st.subheader(literal(region), anchor=False)
+        summary, chart, record = st.container(), st.container(), st.container()
+        fan = None
+        if forecast and region in forecast.skipped:
+            summary.warning(literal(f"No forecast: {forecast.skipped[region]}."), icon=":material/block:")
+        elif forecast:
+            own = forecast.select([region])
+            fan = fan_table(own.dates, units.quantiles(own))
+            with summary:
+                _show_summary(selection, display, own, units)
+            with record:
+                pending = training.record().pending > 0
+                st.fragment(_show_verdict, run_every=2 * POLL_EVERY if pending else None)(
+                    request, region, training, pending
+                )
+        chart.altair_chart(
+            fan_chart(
+                _visible(series, request, display, units),
+                fan,
+                date_title="Date" if selection.step is Step.DAY else f"{selection.step.capitalize()} ending",
+                value_title=_axis_title(selection, display),
+                log=display.log,
+                threshold=display.threshold,
+            ),
+            alt=f"{_axis_title(selection, display)} in {region}, with the forecast",
+        )
+        if fan is not None:
+            chart.caption("The line is the median. From dark to light, the bands are the 50%, 80% and 95% ranges.")
+        _show_oddities(selection, region)
+
+
+def _visible(series: pd.DataFrame, request: Request, display: Display, units: Units) -> pd.DataFrame:
+    known = int((~series["later"]).sum())
+    first = 0 if display.whole_history else max(known - _RECENT[request.selection.step], 0)
+    shown = series.iloc[first : known + request.horizon]
+    return shown.assign(value=units.factor * shown["total" if display.cumulative else "value"])
+
+
+def _measure(selection: data.Selection, display: Display) -> str:
+    return selection.dataset.noun(selection.signal) + " per 100,000" * display.per_capita
+
+
+def _axis_title(selection: data.Selection, display: Display) -> str:
+    measure = _measure(selection, display)
+    if selection.signal in selection.source.levels:
+        return measure[0].upper() + measure[1:]
+    return f"{'Cumulative' if display.cumulative else selection.step.adjective.capitalize()} {measure}"
+
+
+def _show_summary(selection: data.Selection, display: Display, forecast: Forecast, units: Units) -> None:
+    past, step, measure = data.snapshot(selection).panel, selection.step, _measure(selection, display)
+    figures = outlook(forecast, past).iloc[0]
+    final = units.quantiles(forecast)[-1]
+    expected, (lower, upper) = (
+        wording.number(final[MEDIAN]),
+        map(wording.number, map(float, interval(final, 95))),
+    )
+    end, latest = wording.day(forecast.dates[-1]), wording.number(units.factor * figures["latest"])
+    span = "7 days" if compared_periods(past) > 1 else step
+    if display.cumulative:
+        when = f"in total by {end}"
+    elif step is Step.DAY or (past.is_level and selection.source.step is Step.DAY):
+        when = f"on {end}"
+    else:
+        when = f"in the {step} ending {end}"
+    percent = "%" * selection.dataset.is_percentage(selection.signal)
+    amount = f"{expected}{'' if percent else ' '}{measure}"
+    st.markdown(
+        f"Expect about **{literal(amount)}** {when}, with a 95% range of **{lower} to {upper}{percent}**. "
+        f"{wording.direction(figures['chance_of_rise'])}, from {latest}{percent} in the latest reported {span}."
+    )
+
+    with st.container(horizontal=True):
+        st.metric(
+            f"Expected in {step.spell(forecast.horizon)}",
+            expected + percent,
+            help="The median: the outcome is as likely to be above it as below it.",
+        )
+        st.metric(
+            "Chance of a rise",
+            wording.chance(figures["chance_of_rise"]),
+            help=f"The chance that the forecast's last {span} will be higher than the latest reported {span}.",
+        )
+        st.metric(
+            *wording.pace(figures["growth"], figures["doubling_days"]),
+            help="At the average pace from the latest report to the forecast's last median. "
+            "Not given for counts under 5, and called steady when it would take over a year.",
+        )
+        if display.threshold is not None:
+            st.metric(
+                f"Chance of passing {display.threshold:,.12g}{percent}",
+                wording.chance(units.chance_of_passing(forecast, display.threshold)),
+                help=f"The share of simulated futures that are above the threshold in any {step} up to {end}.",
+            )
+
+
+def _show_verdict(request: Request, region: str, training: Training, was_pending: bool) -> None:
+    record = training.record()
+    if was_pending and not record.pending:
+        st.rerun()  # stops the polling
+    found = verdict(record.scores, region, request.horizon)
+    if record.error:
+        text = f"The recent rounds could not be replayed. {literal(record.error)}"
+    elif found:
+        naive = request.model == Baseline.name
+        skill = "is the no-change baseline itself" if naive else wording.against_baseline(found)
+        text = f"In {found.rounds} recent rounds here, this model {skill}. {wording.coverage(found)}"
+    elif record.pending:
+        text = ""
+    else:
+        text = f"There is too little history to judge by: it takes {FEWEST_ROUNDS} earlier forecasts."
+    st.markdown(
+        f"**Can you trust it?** {text}{' :gray[Replaying recent rounds…]' * bool(record.pending)}",
+        help="Each round is a forecast from an earlier week that used nothing later, retrained every "
+        f"{REFIT_EVERY} rounds. It is scored against the repaired counts up to the as-of date, by the weighted "
+        "interval score on the log scale. The rounds overlap, so they are a rough guide. They use the data as "
+        "it stands now, which is easier than forecasting before revisions.",
+    )
+
+
+def _show_oddities(selection: data.Selection, region: str) -> None:
+    oddities = data.snapshot(selection).oddities_in(region)
+    place, source = selection.dataset.places[region], selection.source
+    recent = most_recent(oddities, selection.origin)
+    if len(recent):
+        found = "; ".join(sorted(set(recent["kind"].str.lower() + ", " + recent["treatment"])))
+        st.warning(f"The last two weeks, which weigh most, had reporting oddities: {found}.", icon=":material/flag:")
+    count = f"{len(oddities):,} reporting oddit{'y' if len(oddities) == 1 else 'ies'}"
+    with st.expander(f"About this series: {count if len(oddities) else 'no reporting oddities'}"):
+        for note in filter(None, (place.note, *source.notes)):
+            st.caption(literal(note))
+        if len(oddities):
+            dates = {name: st.column_config.DateColumn(title) for name, title in (("first", "From"), ("last", "To"))}
+            st.dataframe(
+                oddities.drop(columns="region").iloc[::-1],
+                hide_index=True,
+                placeholder="–",
+                column_config=dates
+                | {
+                    "kind": "Oddity",
+                    "reported": st.column_config.NumberColumn("Reported", format="localized"),
+                    "used": st.column_config.NumberColumn("Used", format="localized"),
+                    "treatment": "Treatment",
+                },
+            )

@@ -1,0 +1,160 @@
+"""One warm process trains for all viewers, so that a page never waits on torch or loses work to a click.
+
+Viewers say what they want and ask again for news. Results are kept by key, so nothing is computed twice.
+"""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from loky.backend import get_context
+
+from epivane.ui.worker_process import CANCEL, serve
+
+KEPT_RESULTS = 64  # of 2 MB at most for the public sources
+_VIEWER_GONE_AFTER = 60  # seconds without asking
+
+
+@dataclass(frozen=True)
+class Task:
+    key: Hashable
+    job: Callable[..., Any]  # called in the worker with `progress=`
+    background: bool = False  # yields to other work, and is dropped when nobody wants it
+
+
+@dataclass(frozen=True)
+class Status:
+    finished: bool = False
+    share: float | None = None  # None until the work has begun
+    result: Any = None
+    error: str | None = None
+    refused: bool = False  # the error lies in the request, so trying again would not help
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._wanted: dict[Hashable, tuple[float, Sequence[Task]]] = {}  # viewer -> when last asked, and what
+        self._finished: OrderedDict[Hashable, Status] = OrderedDict()
+        self._running: Task | None = None
+        self._share: float | None = None
+        self._cancelled = False
+        self._closed = False
+        self._start_process()
+        self._thread = threading.Thread(target=self._dispatch, name="epivane-worker", daemon=True)
+        self._thread.start()
+
+    @property
+    def process_id(self) -> int:
+        return int(self._process.pid)
+
+    def ask(self, viewer: Hashable, tasks: Sequence[Task], wait: float = 0) -> list[Status]:
+        """Replace what this viewer wants, wait up to `wait` seconds for the first task, and report on each."""
+        with self._changed:
+            self._wanted[viewer] = (time.monotonic(), tasks)
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not tasks or tasks[0].key in self._finished, wait)
+            return [self._status(task.key) for task in tasks]
+
+    def cancel(self, viewer: Hashable) -> None:
+        """Stop this viewer's work, unless someone else wants it too."""
+        with self._changed:
+            _, tasks = self._wanted.pop(viewer, (0, ()))
+            if self._running and self._running.key in {task.key for task in tasks}:
+                self._cancelled = True
+
+    def forget_failures(self) -> None:
+        with self._changed:
+            self._finished = OrderedDict(item for item in self._finished.items() if not item[1].error)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._process.terminate()
+            self._changed.notify_all()
+        self._thread.join()
+        self._stop_process()
+
+    def _status(self, key: Hashable) -> Status:
+        if key in self._finished:
+            self._finished.move_to_end(key)
+            return self._finished[key]
+        return Status(share=self._share if self._running and self._running.key == key else None)
+
+    def _queue(self) -> list[Task]:
+        """Every viewer's first task before anyone's second."""
+        cutoff = time.monotonic() - _VIEWER_GONE_AFTER
+        self._wanted = {viewer: entry for viewer, entry in self._wanted.items() if entry[0] > cutoff}
+        waiting = [
+            (task.background, position, task)
+            for _, tasks in self._wanted.values()
+            for position, task in enumerate(tasks)
+            if task.key not in self._finished
+        ]
+        return [task for _, _, task in sorted(waiting, key=lambda entry: entry[:2])]
+
+    def _dispatch(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closed or self._queue())
+                queue = self._queue()
+                if self._closed:
+                    return
+                if not queue:
+                    continue
+                task = self._running = queue[0]
+                self._share, self._cancelled = None, False
+            status = self._run(task)
+            with self._changed:
+                self._running = None
+                if status:
+                    self._finished[task.key] = status
+                while len(self._finished) > KEPT_RESULTS:
+                    self._finished.popitem(last=False)
+                self._changed.notify_all()
+
+    def _run(self, task: Task) -> Status | None:
+        """The task's outcome, or None if it was cancelled. A process that dies is replaced."""
+        for _ in range(2):
+            try:
+                return self._converse(task)
+            except (EOFError, OSError):
+                with self._changed:
+                    if self._closed:
+                        return None
+                    self._stop_process()
+                    self._start_process()
+        return Status(finished=True, error="The training process stopped twice. The server may be short of memory.")
+
+    def _converse(self, task: Task) -> Status | None:
+        self._connection.send(task.job)
+        while True:
+            kind, content = self._connection.recv()
+            if kind == "done":
+                return Status(finished=True, result=content)
+            if kind in ("failed", "refused"):
+                return Status(finished=True, error=content, refused=kind == "refused")
+            if kind == "cancelled":
+                return None
+            with self._changed:
+                self._share = content
+                unwanted = all(other.key != task.key for other in self._queue())
+                stop = unwanted and (self._cancelled or task.background)
+            if stop:
+                self._connection.send(CANCEL)
+
+    def _start_process(self) -> None:
+        # Unlike multiprocessing's spawn, loky does not run the app's script again in the child.
+        context = get_context("loky")
+        self._connection, theirs = context.Pipe()
+        self._process = context.Process(target=serve, args=(theirs,), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def _stop_process(self) -> None:
+        self._connection.close()
+        self._process.terminate()
+        self._process.join()

@@ -1,0 +1,51 @@
+"""The training process's side of the worker. It keeps torch loaded, and never imports Streamlit."""
+
+import importlib
+import signal
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from epivane.core.errors import EpivaneError
+
+CANCEL = "cancel"
+_REPORT_EVERY = 0.05  # seconds
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def serve(connection: Connection) -> None:
+    """Run each job that arrives, answering with (kind, content) pairs, until the server is gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
+    importlib.import_module("epivane.models.training")
+    reported = 0.0
+
+    def progress(share: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported >= _REPORT_EVERY:
+            reported = time.monotonic()
+            if connection.poll() and connection.recv() == CANCEL:
+                raise _Cancelled
+            connection.send(("progress", share))
+
+    with suppress(EOFError, OSError):
+        while True:
+            job = connection.recv()
+            if job == CANCEL:  # it came just after the job had finished
+                continue
+            try:
+                answer = ("done", job(progress=progress))
+            except _Cancelled:
+                answer = ("cancelled", None)
+            except EpivaneError as error:
+                answer = ("refused", str(error))
+            except Exception as error:
+                traceback.print_exc()
+                answer = (
+                    "failed",
+                    f"Training failed ({type(error).__name__}). The server's log has the details.",
+                )
+            connection.send(answer)

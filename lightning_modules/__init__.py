@@ -1,0 +1,1 @@
+"""Networks as Lightning modules: tensors in, tensors out."""

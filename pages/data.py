@@ -1,0 +1,34 @@
+"""Where does the data come from, on what terms, and how old is it?"""
+
+import streamlit as st
+
+from epivane.analysis import wording
+from epivane.core.errors import SourceError
+from epivane.sources.catalog import SOURCES
+from epivane.ui import controls, data
+from epivane.ui.frame import literal, page, show_error
+
+with page("Data"):
+    st.title("Data", anchor=False)
+    st.caption("Each source is downloaded from its publisher on first use, checked, and kept as published.")
+    with st.grid(2, min_column_width=340):
+        for source in SOURCES.values():
+            with st.card(literal(source.title), caption=f"`{source.name}`"):
+                st.markdown(f"From {literal(source.credit)}. Licence: {literal(source.licence)}.")
+                for note in source.notes:
+                    st.caption(literal(note))
+                if not source.files:
+                    st.markdown("**Ships with epivane.**")
+                    continue
+                try:
+                    stored = data.stored(source)
+                except SourceError as error:
+                    stored = None
+                    show_error(str(error))
+                st.markdown(f"**{wording.freshness(stored) if stored else 'Not downloaded yet.'}**")
+                if stored:
+                    with st.expander("Files and checksums"):
+                        st.text("\n\n".join(f"{file.address}\nSHA-256 {file.sha256}" for file in stored.files))
+                if source.live or not stored:
+                    controls.offer_refresh(source, "Refresh" if stored else "Download")
+    st.caption("The maps of countries and US states are from Natural Earth and the US Census Bureau.")

@@ -1,0 +1,43 @@
+"""What comes next, and how far can the forecast be trusted?"""
+
+import streamlit as st
+
+from epivane.analysis import wording
+from epivane.ui import controls, data
+from epivane.ui.frame import literal, page
+from epivane.ui.link import Link
+from epivane.ui.overview import show_downloads, show_overview
+from epivane.ui.region_card import show_region
+from epivane.ui.training import Training, worker
+
+with page("Forecast"):
+    worker()  # starts loading torch while the page is drawn
+    link = Link()
+    source = controls.choose_source(link)
+    st.title("Forecast", anchor=False)
+    notices = st.container()
+    with notices:
+        request = controls.choose_request(link, source)
+        st.caption(
+            f"{literal(source.title)}, with data up to **{wording.day(request.selection.origin)}**. "
+            f"From {literal(source.credit)}. Licence: {literal(source.licence)}."
+        )
+        if source.live and (stored := data.stored(source)):
+            st.caption(f"This source is updated weekly. {wording.freshness(stored)}")
+            controls.offer_refresh(source, "Refresh")
+
+    display = controls.choose_display(link, request.selection)
+    link.write()
+    with notices:
+        link.show_problems()
+
+    training = Training(request)
+    with st.container():
+        forecast = training.forecast()
+    if not request.regions:
+        st.info("Choose a region in the sidebar to see its forecast.", icon=":material/location_on:")
+    for region in request.regions:
+        show_region(request, display, region, forecast, training)
+    if forecast:
+        show_downloads(request, forecast)
+        show_overview(request, display, forecast)

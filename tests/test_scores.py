@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks import replay
+from epivane.core.quantiles import LEVELS
+from epivane.evaluation.scores import covers, weighted_interval_score
+
+
+def test_weighted_interval_score_by_hand():
+    quantiles, levels = np.array([70.0, 85, 100, 120, 150]), (0.1, 0.25, 0.5, 0.75, 0.9)
+    assert_allclose(weighted_interval_score(quantiles, np.array([100.0, 160, 60]), levels), [6.7, 38.7, 28.7])
+
+
+def test_weighted_interval_score_against_scoringrules():
+    scoringrules = pytest.importorskip("scoringrules")
+    random = np.random.default_rng(0)
+    quantiles, truth = np.sort(random.gamma(2, 50, (40, 23))), random.gamma(2, 50, 40)
+    assert_allclose(
+        weighted_interval_score(quantiles, truth),
+        scoringrules.crps_quantile(truth, quantiles, np.array(LEVELS)),
+    )
+
+
+def test_the_bounds_count_as_inside():
+    assert list(covers(np.arange(23.0), np.array([0.9, 1, 21, 21.1]), 95)) == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("task", "scored", "on_logs", "on_counts"),
+    [("flu-2023", 5610, 0.746, 0.741), ("euro-deaths-2021", 5635, 0.561, 0.603)],
+)
+def test_the_replay_gives_the_hub_ensembles_their_known_scores(hub_rounds, task, scored, on_logs, on_counts):
+    hub = replay.hub_forecasts(hub_rounds / task)
+    scores = replay.score(hub["ensemble"], hub["baseline"], replay.truth(hub_rounds / task, hub))
+    assert_allclose([scores["scored"], scores["log WIS"], scores["count WIS"]], [scored, on_logs, on_counts], atol=5e-4)

@@ -1,0 +1,119 @@
+import os
+import signal
+import time
+from functools import partial
+
+import pytest
+
+from epivane.core.errors import InputError
+from epivane.ui.worker import Task, Worker
+
+
+def logged(log, name, release=None, *, progress):
+    """Notes that it ran, then works until the file `release` exists."""
+    with log.open("a") as file:
+        file.write(name)
+    while release and not release.exists():
+        progress(0.5)
+        time.sleep(0.01)
+    return name
+
+
+def refuse(progress):
+    raise InputError("Too short.")
+
+
+def break_down(progress):
+    raise KeyError("a secret")
+
+
+def die(progress):
+    os._exit(1)
+
+
+@pytest.fixture(scope="module")
+def worker():
+    worker = Worker()
+    yield worker
+    worker.close()
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "log"
+
+
+def task(log, name, release=None, background=False):
+    return Task((log, name), partial(logged, log, name, release), background)
+
+
+def start(worker, viewer, slow):
+    deadline = time.monotonic() + 60
+    while worker.ask(viewer, [slow], 0.02)[0].share != 0.5:
+        assert time.monotonic() < deadline
+
+
+def result(worker, viewer, wanted):
+    return worker.ask(viewer, [wanted], 60)[0].result
+
+
+def test_the_same_request_is_computed_once_for_all_viewers(worker, log):
+    assert [result(worker, viewer, task(log, "a")) for viewer in ("one", "two", "one")] == ["a"] * 3
+    assert log.read_text() == "a"
+
+
+def test_a_change_of_mind_keeps_running_work_and_drops_queued_work(worker, log, tmp_path):
+    slow = task(log, "a", tmp_path / "go")
+    start(worker, "one", slow)
+    worker.ask("one", [task(log, "b")])
+    worker.ask("one", [task(log, "c")], 0.2)
+    (tmp_path / "go").touch()
+    assert result(worker, "one", task(log, "c")) == "c"
+    assert worker.ask("one", [slow])[0].result == "a"
+    assert log.read_text() == "ac"
+
+
+def test_cancel_stops_the_work_and_keeps_the_process(worker, log, tmp_path):
+    start(worker, "one", task(log, "a", tmp_path / "never"))
+    process = worker.process_id
+    worker.cancel("one")
+    assert result(worker, "one", task(log, "b")) == "b"
+    assert worker.process_id == process
+
+
+def test_one_viewer_cannot_cancel_anothers_work(worker, log, tmp_path):
+    slow = task(log, "a", tmp_path / "go")
+    start(worker, "one", slow)
+    worker.ask("two", [slow])
+    worker.cancel("one")
+    assert not worker.ask("two", [slow], 0.3)[0].finished
+    (tmp_path / "go").touch()
+    assert result(worker, "two", slow) == "a"
+    assert log.read_text() == "a"
+
+
+def test_forecasts_go_before_background_work_which_stops_when_abandoned(worker, log, tmp_path):
+    start(worker, "one", task(log, "a", tmp_path / "never", background=True))
+    worker.ask("two", [task(log, "b", background=True)])
+    assert result(worker, "one", task(log, "c")) == "c"
+    assert result(worker, "two", task(log, "b", background=True)) == "b"
+    assert log.read_text() == "acb"
+
+
+def test_a_killed_process_is_replaced_and_its_work_redone(worker, log, tmp_path):
+    slow = task(log, "a", tmp_path / "go")
+    start(worker, "one", slow)
+    killed = worker.process_id
+    os.kill(killed, signal.SIGTERM)
+    (tmp_path / "go").touch()
+    assert result(worker, "one", slow) == "a"
+    assert worker.process_id != killed
+
+
+def test_failures_become_messages_and_the_worker_goes_on(worker, log):
+    refused, broken, dead = (worker.ask("one", [Task(job, job)], 90)[0] for job in (refuse, break_down, die))
+    assert (refused.error, refused.refused) == ("Too short.", True)
+    assert "KeyError" in broken.error
+    assert "secret" not in broken.error
+    assert "stopped twice" in dead.error
+    assert result(worker, "one", task(log, "a")) == "a"
