@@ -3,8 +3,8 @@
 import streamlit as st
 
 from epivane.core.paths import SHIPPED_DATA
-from epivane.ui.frame import navigation
+from epivane.ui.frame import ICON, navigation
 
-st.set_page_config(page_title="epivane", page_icon=SHIPPED_DATA / "icon.svg", layout="wide")
-st.logo(SHIPPED_DATA / "logo.svg", icon_image=SHIPPED_DATA / "icon.svg", size="large")
+st.set_page_config(page_title="epivane", page_icon=ICON, layout="wide")
+st.logo(SHIPPED_DATA / "logo.svg", icon_image=ICON, size="large")
 navigation().run()

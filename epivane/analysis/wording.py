@@ -48,10 +48,10 @@ def pace(growth: float, doubling_days: float) -> tuple[str, str]:
 def direction(chance_of_rise: float) -> str:
     very = "very " if abs(chance_of_rise - 0.5) >= 0.4 else ""
     if chance_of_rise >= 0.65:
-        return f"A rise is {very}likely"
+        return f"a rise is {very}likely"
     if chance_of_rise <= 0.35:
-        return f"A rise is {very}unlikely"
-    return "It could go either way"
+        return f"a rise is {very}unlikely"
+    return "it could go either way"
 
 
 def against_baseline(verdict: Verdict) -> str:
@@ -59,7 +59,7 @@ def against_baseline(verdict: Verdict) -> str:
     if ratio is None:
         return "could not beat the no-change baseline, which was exact"
     if abs(ratio - 1) < _CLEAR_DIFFERENCE:
-        return "did about as well as the no-change baseline"
+        return f"did about as well as the no-change baseline ({ratio:.0%} of its error)"
     return f"did {abs(ratio - 1):.0%} {'better' if ratio < 1 else 'worse'} than the no-change baseline"
 
 

@@ -22,6 +22,7 @@ class Panel:
     values: Mapping[str, Floats]  # signal -> (regions, dates)
     signal: str  # the one to forecast; the others may serve as leading indicators
     levels: frozenset[str] = frozenset()  # stocks and percentages, which cannot be summed over time
+    ceilings: Floats | None = None  # (regions,): what no value can exceed, such as the population
     donors: "Panel | None" = None  # other series to learn from, at the same step
 
     def __post_init__(self) -> None:
@@ -72,7 +73,9 @@ class Panel:
         rows = pd.Index(self.regions).get_indexer(pd.Index(regions))
         if (rows < 0).any():
             raise InputError(f"The panel has no region {regions[int(rows.argmin())]!r}.")
-        return replace(self, regions=tuple(regions), values={name: array[rows] for name, array in self.values.items()})
+        values = {name: array[rows] for name, array in self.values.items()}
+        ceilings = None if self.ceilings is None else self.ceilings[rows]
+        return replace(self, regions=tuple(regions), values=values, ceilings=ceilings)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each region and date, with a column for each signal."""

@@ -75,7 +75,8 @@ class Fitted:
         for row in np.flatnonzero(np.isnan(projection.quantiles).any(axis=(1, 2))):
             skipped.setdefault(history.regions[row], "its recent reports have too many gaps")
         kept = np.array([region not in skipped for region in history.regions])
-        quantiles = np.sort(projection.quantiles[kept], axis=-1).clip(min=0)
+        ceilings = None if history.ceilings is None else history.ceilings[kept, None, None]
+        quantiles = np.sort(projection.quantiles[kept], axis=-1).clip(0, ceilings)
         return Forecast(
             model=self.model.name,
             signal=history.signal,

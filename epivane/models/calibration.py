@@ -5,7 +5,8 @@ import numpy as np
 from epivane.core.arrays import Floats
 from epivane.models.base import random_walk_correlation
 
-_PRIOR_ERRORS = 100  # held-out errors that count for as much as the uncalibrated answer
+_PRIOR_ERRORS = 100  # held-out errors that count for as much as the prior
+_PRIOR_STRETCH = 1.2  # with no past of its own to go by, the network is surer than real outbreaks allow
 
 
 def stretches(quantiles: Floats, truth: Floats, levels: tuple[float, ...]) -> Floats:
@@ -17,13 +18,15 @@ def stretches(quantiles: Floats, truth: Floats, levels: tuple[float, ...]) -> Fl
     middle = levels.index(0.5)
     errors = truth - quantiles[..., middle]
     distances = np.abs(quantiles - quantiles[..., middle, None]).clip(min=1e-6)
-    factors = np.ones(quantiles.shape[1:])
+    factors = np.full(quantiles.shape[1:], _PRIOR_STRETCH)
+    factors[:, middle] = 1
     for step, lower in np.ndindex(len(factors), middle):
         error, distance = errors[:, step], distances[:, step]
         ratios = np.where(error < 0, -error / distance[:, lower], error / distance[:, -1 - lower])
         if known := np.isfinite(ratios).sum():
             needed = np.clip(np.nanquantile(ratios, 1 - 2 * levels[lower]), 0.5, 3)
-            factors[step, [lower, -1 - lower]] = needed ** (known / (known + _PRIOR_ERRORS))
+            trust = known / (known + _PRIOR_ERRORS)
+            factors[step, [lower, -1 - lower]] = needed**trust * _PRIOR_STRETCH ** (1 - trust)
     return factors
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from epivane.core.arrays import Floats, known_mean, lagged, trailing_mean
+from epivane.core.arrays import Floats, is_whole, known_mean, lagged, trailing_mean
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS, MEDIAN
 from epivane.core.steps import WEEK, Step
@@ -51,14 +51,20 @@ def weekday_rhythm(values: Floats) -> Floats:
 
 
 def _noise(values: Floats) -> Floats:
-    """The mean error (regions,), in log(1 + count), of sharing out recent weeks by the rhythm known before."""
+    """The mean error (regions, 7) of sharing out recent weeks by the rhythm known before each.
+
+    It is measured on the square root of a day's count over the average day's, which a late report can move
+    by no more than sqrt(7). On a log scale one zero would make the noise enormous.
+    """
     errors = []
     for weeks_back in range(min(_NOISE_WEEKS, values.shape[1] // WEEK - 1)):
         end = values.shape[1] - WEEK * weeks_back
-        days = values[:, end - WEEK : end]
-        expected = known_mean(days, axis=1)[:, None] * weekday_rhythm(values[:, : end - WEEK][:, -10 * WEEK :])
-        errors.append(np.abs(np.log1p(days) - np.log1p(expected)))
-    return np.nan_to_num(known_mean(np.concatenate(errors, axis=1), axis=1))
+        days, rhythm = values[:, end - WEEK : end], weekday_rhythm(values[:, : end - WEEK][:, -10 * WEEK :])
+        average = known_mean(days, axis=1)[:, None]
+        errors.append(np.abs(np.sqrt(days / np.where(average > 0, average, np.nan)) - np.sqrt(rhythm)))
+    by_weekday = known_mean(np.stack(errors), axis=0)
+    # Eight weeks say little about one weekday, so the others have half the say.
+    return np.nan_to_num(np.sqrt((by_weekday**2 + known_mean(by_weekday**2, axis=1)[:, None]) / 2))
 
 
 def in_days(weekly: Projection, history: Panel, horizon: int) -> Projection:
@@ -77,12 +83,12 @@ def in_days(weekly: Projection, history: Panel, horizon: int) -> Projection:
     if history.is_level:
         return Projection(trend, correlation)
 
-    rhythm = weekday_rhythm(history.target)[:, np.arange(horizon) % WEEK, None]
-    logs = np.log1p(trend / WEEK * rhythm)
-    median = logs[..., MEDIAN, None]
-    expected = np.expm1(median)
-    poisson = 0.8 * np.sqrt(expected) / (1 + expected)  # the least noise that a count can have
-    noise = np.maximum(_noise(history.target)[:, None, None] * (rhythm > 0.01), poisson) * _NOISE_QUANTILES
-    spread = np.sign(_NOISE_QUANTILES) * np.hypot(logs - median, noise)
+    weekdays = np.arange(horizon) % WEEK
+    roots = np.sqrt(trend / WEEK * weekday_rhythm(history.target)[:, weekdays, None])
+    median = roots[..., MEDIAN, None]
+    measured = _noise(history.target)[:, weekdays, None] * np.sqrt(trend[..., MEDIAN, None] / WEEK)
+    poisson = 0.4 * median.clip(max=1) if is_whole(history.target) else 0  # the least that a count can have
+    noise = np.maximum(measured, poisson) * _NOISE_QUANTILES
+    spread = np.sign(_NOISE_QUANTILES) * np.hypot(roots - median, noise)
     noise_share = (noise**2).sum(axis=-1) / (spread**2).sum(axis=-1).clip(min=1e-12)
-    return Projection(np.expm1(median + spread), correlation, noise_share.clip(0, 1))
+    return Projection((median + spread).clip(min=0) ** 2, correlation, noise_share.clip(0, 1))

@@ -39,7 +39,7 @@ class Source:
     step: Step = Step.DAY
     running_totals: bool = True  # counts are published as cumulative
     levels: frozenset[str] = frozenset()
-    percentages: frozenset[str] = frozenset()
+    is_percentage: bool = False
     regions: int = 0  # how many a whole download reports on
     atlas: str | None = None  # the map that its regions are on
     live: bool = False
@@ -184,7 +184,7 @@ _SOURCES = (
         step=Step.WEEK,
         running_totals=False,
         levels=frozenset({"ili"}),
-        percentages=frozenset({"ili"}),
+        is_percentage=True,
         regions=54,
         atlas="us-states",
         notes=(

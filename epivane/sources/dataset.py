@@ -51,9 +51,6 @@ class Dataset:
     def noun(self, signal: str) -> str:
         return self.source.signals[signal] if self.source else signal
 
-    def is_percentage(self, signal: str) -> bool:
-        return self.source is not None and signal in self.source.percentages
-
     def running_total(self, signal: str) -> Floats:
         """The publisher's own total where there is one, so the opening balance and corrections count."""
         if signal in self.totals:

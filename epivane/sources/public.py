@@ -50,6 +50,7 @@ def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset
         values=published | {name: new_counts(total) for name, total in totals.items()},
         signal=next(iter(source.signals)),
         levels=source.levels,
+        ceilings=np.array([100 if source.is_percentage else place.population or np.inf for place in places.values()]),
     )
     return Dataset(panel, places, totals, source)
 

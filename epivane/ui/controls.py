@@ -21,7 +21,7 @@ from epivane.sources.download import mirror
 from epivane.sources.history import find_origin, origins
 from epivane.ui import data
 from epivane.ui.frame import literal, show_error
-from epivane.ui.link import Link, forget
+from epivane.ui.link import Link, choose, redraw
 
 MOST_REGIONS = 6
 
@@ -50,7 +50,7 @@ def _one_of(names: Iterable[str], noun: str) -> Callable[[str], str]:
 def choose_source(link: Link) -> Source:
     # The opening view never waits on the internet.
     at_hand = mirror() or not store.needs_download(SERIES_SOURCES["jhu"])
-    link.choices.setdefault("source", ["jhu" if at_hand else "sample"])
+    opening = st.session_state.setdefault("opening-source", "jhu" if at_hand else "sample")
     name = st.sidebar.selectbox(
         "Source",
         list(SERIES_SOURCES),
@@ -58,7 +58,7 @@ def choose_source(link: Link) -> Source:
         help="Public surveillance data, downloaded on first use. The sample needs no download.",
         **link.bind(
             "source",
-            "sample",
+            opening,
             _one_of(SERIES_SOURCES, "source"),
             resets=("signal", "region", "as_of", "step", "horizon", "units", "counts", "threshold"),
         ),
@@ -75,8 +75,8 @@ def offer_refresh(source: Source, label: str) -> None:
             show_error(str(error))
         else:
             if source.live:
-                forget("as_of")
-            st.rerun()
+                choose("as_of", None)
+            redraw()
 
 
 def choose_request(link: Link, source: Source) -> Request:
@@ -99,22 +99,8 @@ def choose_request(link: Link, source: Source) -> Request:
         )
         date_slot = st.container()
         step = _choose_step(link, source)
-        ends = origins(dataset, signal, step)
-        latest = step.dates_after(ends[-1], 1)[0] - pd.Timedelta(days=1)
-
-        def parse_as_of(text: str) -> date:
-            find_origin(dataset, signal, step, parse_date(text))
-            return parse_date(text).date()
-
-        as_of = date_slot.date_input(
-            "As of",
-            min_value=ends[0].date(),
-            max_value=latest.date(),
-            format="YYYY-MM-DD",
-            help="The model sees nothing after this date. Choose a past date to compare its forecast with "
-            "what happened. Weekly forecasts start from the last whole week, Sunday to Saturday.",
-            **link.bind("as_of", ends[-1].date(), parse_as_of),
-        )
+        with date_slot:
+            origin = _choose_origin(link, dataset, signal, step)
         horizon = st.slider(
             f"Horizon, in {step}s",
             1,
@@ -128,8 +114,39 @@ def choose_request(link: Link, source: Source) -> Request:
             help="\n\n".join(f"**{name}**: {literal(each.summary)}" for name, each in MODELS.items()),
             **link.bind("model", DEFAULT_MODEL, _one_of(MODELS, "model")),
         )
-    origin = find_origin(dataset, signal, step, pd.Timestamp(as_of))
     return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, int(horizon), model)
+
+
+def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.Timestamp:
+    ends = origins(dataset, signal, step)
+
+    def parse(text: str) -> date:
+        find_origin(dataset, signal, step, parse_date(text))
+        return parse_date(text).date()
+
+    as_of = st.date_input(
+        "As of",
+        min_value=ends[0].date(),
+        max_value=(step.dates_after(ends[-1], 1)[0] - pd.Timedelta(days=1)).date(),
+        format="YYYY-MM-DD",
+        help="The model sees nothing after this date. Choose a past date to compare its forecast with "
+        "what happened. Weekly forecasts start from the last whole week, Sunday to Saturday.",
+        **link.bind("as_of", ends[-1].date(), parse),
+    )
+    origin = find_origin(dataset, signal, step, pd.Timestamp(as_of))
+    with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
+        for label, side, days in (("Week before", "left", -WEEK), ("Week after", "right", WEEK)):
+            other = origin + pd.Timedelta(days=days)
+            st.button(
+                label,
+                type="tertiary",
+                icon=f":material/chevron_{side}:",
+                icon_position="left" if days < 0 else "right",
+                disabled=other not in ends,
+                on_click=choose,
+                args=("as_of", other.date()),
+            )
+    return origin
 
 
 def _choose_step(link: Link, source: Source) -> Step:
@@ -138,7 +155,7 @@ def _choose_step(link: Link, source: Source) -> Step:
     def keep_the_span() -> None:
         horizon = st.session_state["horizon"]
         daily = st.session_state["step"] == Step.DAY
-        link.choices["horizon"] = [str(horizon * WEEK if daily else math.ceil(horizon / WEEK))]
+        choose("horizon", horizon * WEEK if daily else math.ceil(horizon / WEEK))
 
     step = st.segmented_control(
         "Time step",
@@ -172,7 +189,7 @@ def choose_display(link: Link, selection: data.Selection) -> Display:
                 "Units",
                 {"count": "Count", "per-100k": "Per 100,000"},
                 "Rates per 100,000 people make regions of different sizes comparable.",
-                not selection.dataset.is_percentage(selection.signal),
+                not selection.source.is_percentage,
             ),
             cumulative=switch(
                 "counts",

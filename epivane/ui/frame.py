@@ -8,8 +8,9 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from epivane.core.errors import EpivaneError
-from epivane.core.paths import APP_ROOT
+from epivane.core.paths import APP_ROOT, SHIPPED_DATA
 
+ICON = SHIPPED_DATA / "icon.svg"
 _ROUTED = "routed"
 
 
@@ -28,11 +29,11 @@ def navigation() -> Page:
 @contextmanager
 def page(title: str) -> Iterator[None]:
     """Wraps a page's whole script."""
+    st.set_page_config(page_title=f"{title} · epivane", page_icon=ICON)
     # On a cold server, Streamlit answers a link to a page by running that page without app.py.
     if _ROUTED not in st.session_state:
         navigation()
         st.rerun()
-    st.set_page_config(page_title=f"{title} · epivane")
     try:
         yield
     except EpivaneError as error:

@@ -5,24 +5,26 @@ defaults out of the link, and turn an unknown value into the default without a w
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
 from epivane.core.errors import InputError
 
 Value = TypeVar("Value")
-_CHOICES = "choices"
+_CHOICES, _WRITTEN, _KEEP = "link-choices", "link-written", "link-keep"
 
 
 class Link:
     """One run's reading of the view. Call `write` after the last widget."""
 
     def __init__(self) -> None:
-        if _CHOICES not in st.session_state:
-            st.session_state[_CHOICES] = {name: st.query_params.get_all(name) for name in st.query_params}
-        self.choices: dict[str, list[str]] = st.session_state[_CHOICES]
-        self.problems: list[str] = []
+        # The address rules on arrival and after Back or Forward. After a click it may lag behind the choices.
+        keep = st.session_state.pop(_KEEP, False)
+        if not keep and _in_address() and _in_address() != st.session_state.get(_WRITTEN):
+            st.session_state[_CHOICES], st.session_state[_WRITTEN] = _in_address(), _in_address()
+        self._choices: dict[str, list[str]] = st.session_state.setdefault(_CHOICES, {})
+        self._problems: list[str] = []
         self._shown: dict[str, list[str]] = {}
 
     def bind(
@@ -35,43 +37,55 @@ class Link:
     ) -> dict[str, Any]:
         """The arguments that tie a widget to the parameter `name`. Changing it forgets those in `resets`."""
         value = default
-        if name in self.choices:
-            texts = self.choices[name]
+        if texts := self._choices.get(name):
             try:
                 if isinstance(default, list):
                     value = parse([text for text in texts if text])
                 elif texts[-1]:
                     value = parse(texts[-1])
             except InputError as error:
-                self.problems.append(str(error))
+                self._problems.append(str(error))
         if name not in st.session_state or st.session_state[name] != value:
             st.session_state[name] = value
         self._shown[name] = _spell(value)
 
         def changed() -> None:
-            self.choices[name] = _spell(st.session_state[name])
+            choose(name, st.session_state[name])
             for other in resets:
-                self.choices.pop(other, None)
+                choose(other, None)
             if then:
                 then()
 
         return {"key": name, "on_change": changed}
 
     def write(self) -> None:
-        shown = {name: texts for name, texts in self._shown.items() if texts != [""]}
-        if shown != {name: st.query_params.get_all(name) for name in st.query_params}:
-            st.query_params.from_dict(shown)
+        st.session_state[_WRITTEN] = {name: texts for name, texts in self._shown.items() if texts}
+        if st.session_state[_WRITTEN] != _in_address():
+            st.query_params.from_dict(st.session_state[_WRITTEN])
 
     def show_problems(self) -> None:
-        if self.problems:
+        if self._problems:
             st.warning("Part of this view could not be shown, so defaults stand in.", icon=":material/link_off:")
-            st.text("\n".join(self.problems))  # anyone can write a link, so its words are never Markdown
+            st.text("\n".join(self._problems))  # anyone can write a link, so its words are never Markdown
 
 
-def forget(name: str) -> None:
-    st.session_state.get(_CHOICES, {}).pop(name, None)
+def choose(name: str, value: object) -> None:
+    """Set a parameter for the next run. None brings back its default."""
+    st.session_state.setdefault(_CHOICES, {})[name] = _spell(value)
+    st.session_state[_KEEP] = True
+
+
+def redraw() -> NoReturn:
+    """Run the page again, with the view as it is."""
+    st.session_state[_KEEP] = True
+    st.rerun()
+
+
+def _in_address() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
 
 
 def _spell(value: object) -> list[str]:
-    values = value if isinstance(value, list) else [value]
-    return [f"{each:.12g}" if isinstance(each, float) else str(each) for each in values if each is not None] or [""]
+    if isinstance(value, list):
+        return [str(each) for each in value] or [""]
+    return [] if value is None else [f"{value:.12g}" if isinstance(value, float) else str(value)]

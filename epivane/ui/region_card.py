@@ -16,6 +16,7 @@ from epivane.sources.oddities import most_recent
 from epivane.ui import data
 from epivane.ui.controls import Display, Request
 from epivane.ui.frame import literal
+from epivane.ui.link import redraw
 from epivane.ui.training import POLL_EVERY, Training
 
 _RECENT = {Step.DAY: 70, Step.WEEK: 26, Step.MONTH: 24}  # periods of history shown
@@ -98,11 +99,11 @@ def _show_summary(selection: data.Selection, display: Display, forecast: Forecas
         when = f"on {end}"
     else:
         when = f"in the {step} ending {end}"
-    percent = "%" * selection.dataset.is_percentage(selection.signal)
+    percent = "%" * selection.source.is_percentage
     amount = f"{expected}{'' if percent else ' '}{measure}"
     st.markdown(
         f"Expect about **{literal(amount)}** {when}, with a 95% range of **{lower} to {upper}{percent}**. "
-        f"{wording.direction(figures['chance_of_rise'])}, from {latest}{percent} in the latest reported {span}."
+        f"Against {latest}{percent} in the latest reported {span}, {wording.direction(figures['chance_of_rise'])}."
     )
 
     with st.container(horizontal=True):
@@ -132,7 +133,7 @@ def _show_summary(selection: data.Selection, display: Display, forecast: Forecas
 def _show_verdict(request: Request, region: str, training: Training, was_pending: bool) -> None:
     record = training.record()
     if was_pending and not record.pending:
-        st.rerun()  # stops the polling
+        redraw()  # stops the polling
     found = verdict(record.scores, region, request.horizon)
     if record.error:
         text = f"The recent rounds could not be replayed. {literal(record.error)}"

@@ -13,6 +13,7 @@ from epivane.evaluation.track_record import recent_rounds, score_rounds
 from epivane.models.catalog import MODELS
 from epivane.ui.controls import Request
 from epivane.ui.frame import show_error
+from epivane.ui.link import redraw
 from epivane.ui.worker import Status, Task, Worker
 
 POLL_EVERY = 0.3  # seconds
@@ -98,6 +99,6 @@ class Training:
             if st.button("Cancel"):
                 worker().cancel(_viewer())
                 st.session_state["cancelled"] = self.key
-                st.rerun()
+                redraw()
         if status.finished:
-            st.rerun()
+            redraw()

@@ -1,0 +1,43 @@
+"""The app in a process of its own, and Chromium to look at it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+EPIVANE_APP = (sys.executable, "-m", "epivane", "app", "--no-browser", "--port")
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextmanager
+def serve(workspace, mirror, command=EPIVANE_APP, folder=None, **environment):
+    """The address of a cold server. `command` is given the port. A traceback in its log is an error."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    workspace.mkdir(exist_ok=True)
+    log = workspace / f"server-{port}.log"
+    environment = os.environ | {"EPIVANE_HOME": str(workspace), "EPIVANE_MIRROR": str(mirror)} | environment
+    with (
+        log.open("w") as output,
+        subprocess.Popen([*command, str(port)], env=environment, cwd=folder, stdout=output, stderr=output) as process,
+    ):
+        try:
+            deadline = time.monotonic() + 60
+            while not _listening(port):
+                assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}/"
+        finally:
+            process.terminate()
+    assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
