@@ -25,7 +25,7 @@ with page("Data"):
                 except SourceError as error:
                     stored = None
                     show_error(str(error))
-                st.markdown(f"**{wording.freshness(stored) if stored else 'Not downloaded yet.'}**")
+                st.markdown(f"**{wording.freshness(stored, source.live) if stored else 'Not downloaded yet.'}**")
                 if stored:
                     with st.expander("Files and checksums"):
                         st.text("\n\n".join(f"{file.address}\nSHA-256 {file.sha256}" for file in stored.files))

@@ -23,7 +23,7 @@ with page("Forecast"):
             f"From {literal(source.credit)}. Licence: {literal(source.licence)}."
         )
         if source.live and (stored := data.stored(source)):
-            st.caption(f"This source is updated weekly. {wording.freshness(stored)}")
+            st.caption(f"This source is updated weekly. {wording.freshness(stored, live=True)}")
             controls.offer_refresh(source, "Refresh")
 
     display = controls.choose_display(link, request.selection)

@@ -36,6 +36,11 @@ def test_no_pace_is_given_for_tiny_or_flat_counts():
         assert wording.pace(row["growth"], row["doubling_days"])[1] == words
 
 
+def test_a_peak_on_the_way_is_noticed():
+    for medians, step in (([120, 150, 110, 60], 2), ([90, 80, 70, 60], 0), ([120, 150, 170, 171], 0)):
+        assert outlook(normal_forecast(medians, 10, 0.5), panel([100])).iloc[0]["peak_step"] == step
+
+
 def test_the_chance_of_a_rise():
     chance = outlook(normal_forecast([110], 10, 0), panel([100])).iloc[0]["chance_of_rise"]
     assert chance == pytest.approx(NormalDist().cdf(1), abs=0.02)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from epivane.core.arrays import Floats, at, is_whole, known_mean, previous_index
+from epivane.core.arrays import Floats, at, is_whole, known_mean, previous_index, trailing_mean
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS, MEDIAN, interval
 from epivane.core.steps import WEEK, Step
 
 FEWEST_FOR_GROWTH = 5  # counts; a ratio of smaller ones is noise
+_CLEAR_PEAK = 1.05  # times the higher of the two ends
 _CHUNK = 32  # regions whose paths are held at once
 
 
@@ -23,8 +24,8 @@ def compared_periods(history: Panel) -> int:
 def outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
     """A row for each region, comparing the forecast's last period with the latest reported one.
 
-    Columns: `latest, expected, lower, upper` (95%), `chance_of_rise`, `growth` (a week, as a share) and
-    `doubling_days` (negative when halving).
+    Columns: `latest, expected, lower, upper` (95%), `chance_of_rise`, `growth` (a week, as a share),
+    `doubling_days` (negative when halving) and `peak_step` (0 unless the median rises and falls on the way).
     """
     regions = forecast.regions
     chunks = [regions[first : first + _CHUNK] for first in range(0, len(regions), _CHUNK)]
@@ -49,6 +50,8 @@ def _outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
         rate = np.where(enough & (latest > 0), np.log(expected / latest) / days, np.nan)
         doubling = np.log(2) / rate
     lower, upper = interval(quantiles, 95)
+    course = width * trailing_mean(np.concatenate([recent, forecast.median], axis=1), width)[:, width:]
+    peaks = enough & (course.max(axis=1) > _CLEAR_PEAK * np.maximum(latest, course[:, -1]))
     return pd.DataFrame(
         {
             "latest": latest,
@@ -56,6 +59,7 @@ def _outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
             "lower": lower,
             "upper": upper,
             "chance_of_rise": (ends > latest[:, None]).mean(axis=1),
+            "peak_step": np.where(peaks, course.argmax(axis=1) + 1, 0),
             "growth": np.expm1(WEEK * rate),
             "doubling_days": np.where(np.isfinite(doubling) & (doubling != 0), doubling, np.nan),
         },

@@ -62,7 +62,7 @@ def holding(source: Source) -> str:
         stored = store.describe(source)
     except SourceError as error:
         return str(error)
-    return wording.freshness(stored) if stored else "Not downloaded yet."
+    return wording.freshness(stored, source.live) if stored else "Not downloaded yet."
 
 
 def catalog() -> str:

@@ -31,9 +31,11 @@ def age(when: date, today: date) -> str:
     return "today" if days <= 0 else "yesterday" if days == 1 else f"{days:,} days ago"
 
 
-def freshness(stored: Stored) -> str:
+def freshness(stored: Stored, live: bool) -> str:
     today, fetched = datetime.now(UTC).date(), stored.fetched_at.date()
-    latest = f"Latest data: {day(stored.last_date)}, {age(stored.last_date, today)}. " if stored.last_date else ""
+    latest = (
+        f"Latest data: {day(stored.last_date)}, {age(stored.last_date, today)}. " if live and stored.last_date else ""
+    )
     return f"{latest}Downloaded {age(fetched, today)}."
 
 
@@ -48,9 +50,9 @@ def pace(growth: float, doubling_days: float) -> tuple[str, str]:
 def direction(chance_of_rise: float) -> str:
     very = "very " if abs(chance_of_rise - 0.5) >= 0.4 else ""
     if chance_of_rise >= 0.65:
-        return f"a rise is {very}likely"
+        return f"it is {very}likely to be higher by then"
     if chance_of_rise <= 0.35:
-        return f"a rise is {very}unlikely"
+        return f"it is {very}unlikely to be higher by then"
     return "it could go either way"
 
 
@@ -66,4 +68,4 @@ def against_baseline(verdict: Verdict) -> str:
 def coverage(verdict: Verdict) -> str:
     share = verdict.covered / verdict.forecasts
     advice = " Allow for more than the range shown." if share < 0.85 else ""
-    return f"Its 95% range held {verdict.covered} of {verdict.forecasts} times ({share:.0%}).{advice}"
+    return f"Its 95% range held {verdict.covered} of {verdict.forecasts} times ({math.floor(100 * share)}%).{advice}"

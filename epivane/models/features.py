@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, at, lagged, previous_index, trailing_max, trailing_mean
 
-SEASON_FEATURES = 4  # the last ones
+CALENDAR, SEASON = slice(-9, None), slice(-4, None)  # positions among the features
 _YEAR = 365.25  # days
 _YEAR_END = (-17.5, -10.5, -3.5, 3.5, 10.5)  # days from the new year, when holidays bend reporting
 
@@ -96,12 +96,6 @@ def lead_strength(logs: Floats, other: Floats) -> float:
     """How much better `other`'s growth foretells the target's than the target's foretells it."""
     own, theirs = (series - lagged(series, 2) for series in (logs, other))
     return _correlation(theirs, lagged(own, -2)) - _correlation(own, lagged(theirs, -2))
-
-
-def yearly_likeness(logs: Floats, year: int) -> float:
-    """The correlation of the regions' common growth with that of a year earlier; 0 if too short to tell."""
-    growth = trailing_mean(_common_change(logs), max(year // 9, 1))
-    return _correlation(growth, lagged(growth, year)) if logs.shape[-1] >= 1.5 * year else 0.0
 
 
 def _correlation(first: Floats, second: Floats) -> float:

@@ -13,7 +13,7 @@ from epivane.core.steps import WEEK, Step
 from epivane.models.base import Model, Parameters, Projection, from_origin, silence
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.daily import in_days
-from epivane.models.features import SEASON_FEATURES
+from epivane.models.features import CALENDAR, SEASON
 from epivane.models.windows import STEPS, Curves, Windows, gather_windows
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # The network learns these levels. The other sixteen lie on the curve through them.
 KNOTS = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
+_KNOT_SCORES = normal_scores(KNOTS)
 _MIDDLE = KNOTS.index(0.5)
 _CALIBRATION_WINDOWS = 3000
 
@@ -55,7 +56,10 @@ class QuantileNetwork(Model):
             draws.append(random.choice(len(chances), (self.training_steps, self.batch_size), p=chances / chances.sum()))
 
         network = self._network(windows.inputs.shape[1])
-        network.hide(slice(self._members_shown_the_season(own, donors), None), slice(-SEASON_FEATURES, None))
+        # Two or three past years are easily mistaken for a law, so some members must do without the calendar.
+        has_a_year = max(own.years, donors.years if donors else 0) > 1
+        network.hide(slice(self.members // 2 if has_a_year else 0, None), SEASON)
+        network.hide(slice(round(0.8 * self.members), None), CALENDAR)
         step_weights = 1 / np.arange(1, STEPS + 1)  # errors grow with the step; this evens them out
         weights = training.train(
             network, windows.inputs, windows.targets, step_weights, np.stack(draws, axis=1), progress
@@ -74,26 +78,23 @@ class QuantileNetwork(Model):
         own = Curves.of(history)
         silent = silence(own.logs)
         latest = np.arange(len(silent)), (own.logs.shape[1] - 1 - silent).clip(min=0)
-        knots = self._outputs(parameters, own.features(int(parameters["lead"][0]))[latest]).mean(axis=0)
-        median = knots[..., _MIDDLE, None]
-        spread = (knots - median) * parameters["stretches"]
+        outputs = self._outputs(parameters, own.features(int(parameters["lead"][0]))[latest])
+        medians = outputs[..., _MIDDLE, None]
+        median = medians.mean(axis=0)
+        # The members' disagreement adds to their own spread, as variances do.
+        within = (outputs - medians).mean(axis=0) * parameters["stretches"]
+        spread = np.sign(_KNOT_SCORES) * np.hypot(within, medians.std(axis=0) * _KNOT_SCORES)
 
         # A region that has fallen silent needs steps past the trained ones: hold the median, and widen.
         steps = np.arange(1, 2 * STEPS + 1)
         trained = steps.clip(max=STEPS)
         knots = median[:, trained - 1] + spread[:, trained - 1] * np.sqrt(steps / trained)[:, None]
-        changes = value_at_score(np.sort(from_origin(knots, silent, STEPS)), normal_scores(KNOTS), SCORES)
+        changes = value_at_score(np.sort(from_origin(knots, silent, STEPS)), _KNOT_SCORES, SCORES)
         quantiles = np.expm1(own.logs[latest][:, None, None] + changes).clip(min=0) / own.scale
         correlation = parameters["correlation"]
         if history.step is Step.DAY:
             return in_days(Projection(quantiles, correlation), history, horizon)
         return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon])
-
-    def _members_shown_the_season(self, own: Curves, donors: Curves | None) -> int:
-        """All if the years are alike; none in the first year; otherwise a hedge."""
-        if own.is_seasonal() or (donors and donors.is_seasonal()):
-            return self.members
-        return round(0.4 * self.members) if own.logs.shape[1] > own.year else 0
 
     def _outputs(self, weights: Parameters, inputs: Floats) -> Floats:
         """Changes in log(1 + count): (members, windows, steps, knots)."""

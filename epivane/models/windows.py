@@ -9,7 +9,7 @@ from epivane.core.arrays import Floats, Integers, is_whole, trailing_max
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.models.daily import in_weeks
-from epivane.models.features import features, lead_strength, targets, yearly_likeness
+from epivane.models.features import features, lead_strength, targets
 from epivane.models.simulation import simulate
 
 STEPS = 8  # always all of them, so that the horizon asked for does not change the forecast
@@ -32,7 +32,7 @@ class Curves:
     others: list[Floats]  # the other signals, likewise
     scale: float
     day_of_year: Floats
-    year: int  # periods
+    years: float
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
@@ -44,7 +44,7 @@ class Curves:
             list(logs.values()),
             count_scale(panel.target),
             days,
-            round(365 / panel.step.days),
+            len(days) * panel.step.days / 365,
         )
 
     def best_lead(self) -> int:
@@ -54,9 +54,6 @@ class Curves:
 
     def features(self, lead: int) -> Floats:
         return features(self.logs, self.others[lead] if 0 <= lead < len(self.others) else None, self.day_of_year)
-
-    def is_seasonal(self) -> bool:
-        return yearly_likeness(self.logs, self.year) > 0.3
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ _COVID = {"cases": "cases", "deaths": "deaths"}
 _SOURCES = (
     Source(
         name="sample",
-        title="COVID-19 deaths, US states (sample)",
+        title="Sample: US COVID-19 deaths",
         credit="Johns Hopkins University CSSE, as packaged in Salesforce's ai-economist",
         licence="CC BY 4.0; BSD-3-Clause",
         files=(),
@@ -117,7 +117,7 @@ _SOURCES = (
     Source(
         name="nyt",
         title="COVID-19, US states (NYT)",
-        credit="The New York Times, from reports by state and local health agencies",
+        credit="The New York Times, based on reports by state and local health agencies",
         licence="Non-commercial use, with credit",
         files=(PublishedFile("nytimes/covid-19-data", "master", "us-states.csv"), _POPULATIONS),
         import_scripts=("nyt", "us_places"),
@@ -128,15 +128,15 @@ _SOURCES = (
     ),
     Source(
         name="vaccinations",
-        title="COVID-19 vaccine doses, US states",
-        credit="Our World in Data, from the US CDC",
+        title="Vaccine doses, US states",
+        credit="Our World in Data, based on the US CDC's reports",
         licence="CC BY 4.0",
         files=(
             PublishedFile("owid/covid-19-data", "master", "public/data/vaccinations/us_state_vaccinations.csv"),
             _POPULATIONS,
         ),
         import_scripts=("vaccinations", "us_places", "vaccinations_places"),
-        signals={"vaccinations": "doses"},
+        signals={"vaccinations": "COVID-19 vaccine doses"},
         regions=60,
         atlas="us-states",
         notes=(
@@ -147,7 +147,7 @@ _SOURCES = (
     Source(
         name="flu",
         title="Flu admissions, US states",
-        credit="The US CDC's FluSight hub",
+        credit="the US CDC's FluSight hub",
         licence="MIT",
         files=(
             _flu_file("target-data/target-hospital-admissions.csv"),
@@ -167,8 +167,8 @@ _SOURCES = (
     ),
     Source(
         name="ili",
-        title="Influenza-like illness, US states",
-        credit="The US CDC's ILINet, as kept by the Reich Lab",
+        title="Flu-like illness, US states",
+        credit="the US CDC's ILINet, as kept by the Reich Lab",
         licence="MIT (repository)",
         files=(
             PublishedFile(

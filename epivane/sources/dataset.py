@@ -48,9 +48,6 @@ class Dataset:
         aliases = {alias: name for name, place in self.places.items() for alias in place.aliases}
         return list(dict.fromkeys(match_name(name, self.places, "region", aliases) for name in names))
 
-    def noun(self, signal: str) -> str:
-        return self.source.signals[signal] if self.source else signal
-
     def running_total(self, signal: str) -> Floats:
         """The publisher's own total where there is one, so the opening balance and corrections count."""
         if signal in self.totals:

@@ -42,6 +42,13 @@ class Display:
     whole_history: bool
     threshold: float | None
 
+    def factor(self, selection: data.Selection, region: str) -> float:
+        """From a region's counts to the units shown."""
+        return 100_000 / (selection.dataset.places[region].population or math.nan) if self.per_capita else 1.0
+
+    def measure(self, selection: data.Selection) -> str:
+        return selection.source.signals[selection.signal] + " per 100,000" * self.per_capita
+
 
 def _one_of(names: Iterable[str], noun: str) -> Callable[[str], str]:
     return partial(match_name, names=list(names), noun=noun)

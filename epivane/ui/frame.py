@@ -20,6 +20,7 @@ def navigation() -> Page:
     return st.navigation(
         [
             st.Page(pages / "forecast.py", title="Forecast", icon=":material/trending_up:", default=True),
+            st.Page(pages / "forecast.py", title="Forecast", url_path="forecast", visibility="hidden"),
             st.Page(pages / "data.py", title="Data", icon=":material/database:"),
         ],
         position="top",

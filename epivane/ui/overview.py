@@ -11,9 +11,8 @@ from epivane.core.forecast import Forecast
 from epivane.ui import data
 from epivane.ui.controls import Display, Request
 from epivane.ui.frame import literal
-from epivane.ui.region_card import per_capita_factor
 
-_AMOUNTS = {"latest": "Latest", "expected": "Expected", "lower": "95% lower", "upper": "95% upper"}
+_AMOUNTS = {"latest": "Latest", "expected": "Expected", "lower": "95% low", "upper": "95% high"}
 
 
 @st.cache_resource(max_entries=32, show_spinner=False, hash_funcs=data.BY_KEY)
@@ -25,14 +24,14 @@ def show_overview(request: Request, display: Display, forecast: Forecast) -> Non
     selection = request.selection
     table = _outlook(selection, request.model, request.horizon, forecast).reset_index()
     codes = {region: place.code for region, place in selection.dataset.places.items()}
-    factors = [per_capita_factor(selection, region, display) for region in table["region"]]
+    factors = [display.factor(selection, region) for region in table["region"]]
     table[list(_AMOUNTS)] = table[list(_AMOUNTS)].mul(factors, axis="index")
 
     st.subheader("All regions", anchor=False)
     span = "7 days" if compared_periods(data.snapshot(selection).panel) > 1 else selection.step
     st.caption(
         f"The {span} ending {wording.day(forecast.dates[-1])} against the latest reported {span}, in "
-        f"{literal(selection.dataset.noun(selection.signal))}{' per 100,000' * display.per_capita}. "
+        f"{literal(display.measure(selection))}. "
         "Click a column's heading to sort by it. Unshaded regions have no forecast, or counts under 5."
     )
     with st.grid(2, min_column_width=420):
@@ -61,7 +60,7 @@ def _show_table(table: pd.DataFrame) -> None:
         placeholder="–",
         column_order=["region", "growth", "chance_of_rise", *_AMOUNTS],
         column_config={
-            "region": st.column_config.TextColumn("Region", pinned=True, width=130),
+            "region": st.column_config.TextColumn("Region", width=125),
             "growth": number("Growth", format="%+.0f%%", help="Expected growth a week"),
             "chance_of_rise": number("Rise", format="%.0f%%", help="The chance of a rise, from 1% to 99%"),
             **{name: number(title, format="%,d" if whole else "%,.2f") for name, title in _AMOUNTS.items()},

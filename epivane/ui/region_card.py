@@ -4,11 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from epivane.analysis import wording
-from epivane.analysis.outlook import Units, compared_periods, outlook
+from epivane.analysis.outlook import Units
 from epivane.analysis.verdict import FEWEST_ROUNDS, verdict
 from epivane.charts.fan import fan_chart, fan_table
 from epivane.core.forecast import Forecast
-from epivane.core.quantiles import MEDIAN, interval
 from epivane.core.steps import Step
 from epivane.evaluation.track_record import REFIT_EVERY
 from epivane.models.baselines import Baseline
@@ -17,21 +16,17 @@ from epivane.ui import data
 from epivane.ui.controls import Display, Request
 from epivane.ui.frame import literal
 from epivane.ui.link import redraw
+from epivane.ui.summary import show_summary
 from epivane.ui.training import POLL_EVERY, Training
 
 _RECENT = {Step.DAY: 70, Step.WEEK: 26, Step.MONTH: 24}  # periods of history shown
-
-
-def per_capita_factor(selection: data.Selection, region: str, display: Display) -> float:
-    population = selection.dataset.places[region].population
-    return 100_000 / (population or float("nan")) if display.per_capita else 1.0
 
 
 def show_region(request: Request, display: Display, region: str, forecast: Forecast | None, training: Training) -> None:
     selection = request.selection
     series = data.series(selection, region)
     opening = series.loc[~series["later"], "total"].fillna(0).iloc[-1] if display.cumulative else None
-    units = Units(per_capita_factor(selection, region, display), opening)
+    units = Units(display.factor(selection, region), opening)
 
     with st.container(border=True, key=f"card-{request.regions.index(region)}"):
         st.subheader(literal(region), anchor=False)
@@ -43,7 +38,7 @@ def show_region(request: Request, display: Display, region: str, forecast: Forec
             own = forecast.select([region])
             fan = fan_table(own.dates, units.quantiles(own))
             with summary:
-                _show_summary(selection, display, own, units)
+                show_summary(selection, display, own, units)
             with record:
                 pending = training.record().pending > 0
                 st.fragment(_show_verdict, run_every=2 * POLL_EVERY if pending else None)(
@@ -61,7 +56,7 @@ def show_region(request: Request, display: Display, region: str, forecast: Forec
             alt=f"{_axis_title(selection, display)} in {region}, with the forecast",
         )
         if fan is not None:
-            chart.caption("The line is the median. From dark to light, the bands are the 50%, 80% and 95% ranges.")
+            chart.caption("The line is the median. From the inside out, the bands are the 50%, 80% and 95% ranges.")
         _show_oddities(selection, region)
 
 
@@ -72,62 +67,11 @@ def _visible(series: pd.DataFrame, request: Request, display: Display, units: Un
     return shown.assign(value=units.factor * shown["total" if display.cumulative else "value"])
 
 
-def _measure(selection: data.Selection, display: Display) -> str:
-    return selection.dataset.noun(selection.signal) + " per 100,000" * display.per_capita
-
-
 def _axis_title(selection: data.Selection, display: Display) -> str:
-    measure = _measure(selection, display)
+    measure = display.measure(selection)
     if selection.signal in selection.source.levels:
         return measure[0].upper() + measure[1:]
     return f"{'Cumulative' if display.cumulative else selection.step.adjective.capitalize()} {measure}"
-
-
-def _show_summary(selection: data.Selection, display: Display, forecast: Forecast, units: Units) -> None:
-    past, step, measure = data.snapshot(selection).panel, selection.step, _measure(selection, display)
-    figures = outlook(forecast, past).iloc[0]
-    final = units.quantiles(forecast)[-1]
-    expected, (lower, upper) = (
-        wording.number(final[MEDIAN]),
-        map(wording.number, map(float, interval(final, 95))),
-    )
-    end, latest = wording.day(forecast.dates[-1]), wording.number(units.factor * figures["latest"])
-    span = "7 days" if compared_periods(past) > 1 else step
-    if display.cumulative:
-        when = f"in total by {end}"
-    elif step is Step.DAY or (past.is_level and selection.source.step is Step.DAY):
-        when = f"on {end}"
-    else:
-        when = f"in the {step} ending {end}"
-    percent = "%" * selection.source.is_percentage
-    amount = f"{expected}{'' if percent else ' '}{measure}"
-    st.markdown(
-        f"Expect about **{literal(amount)}** {when}, with a 95% range of **{lower} to {upper}{percent}**. "
-        f"Against {latest}{percent} in the latest reported {span}, {wording.direction(figures['chance_of_rise'])}."
-    )
-
-    with st.container(horizontal=True):
-        st.metric(
-            f"Expected in {step.spell(forecast.horizon)}",
-            expected + percent,
-            help="The median: the outcome is as likely to be above it as below it.",
-        )
-        st.metric(
-            "Chance of a rise",
-            wording.chance(figures["chance_of_rise"]),
-            help=f"The chance that the forecast's last {span} will be higher than the latest reported {span}.",
-        )
-        st.metric(
-            *wording.pace(figures["growth"], figures["doubling_days"]),
-            help="At the average pace from the latest report to the forecast's last median. "
-            "Not given for counts under 5, and called steady when it would take over a year.",
-        )
-        if display.threshold is not None:
-            st.metric(
-                f"Chance of passing {display.threshold:,.12g}{percent}",
-                wording.chance(units.chance_of_passing(forecast, display.threshold)),
-                help=f"The share of simulated futures that are above the threshold in any {step} up to {end}.",
-            )
 
 
 def _show_verdict(request: Request, region: str, training: Training, was_pending: bool) -> None:

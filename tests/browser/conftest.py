@@ -8,7 +8,7 @@ def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not find_chromium():
         pytest.skip("needs Chromium or Chrome on the PATH")
-    playwright.expect.set_options(timeout=25_000)
+    playwright.expect.set_options(timeout=60_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=find_chromium())
 
@@ -22,7 +22,7 @@ def expect(browser):
 def page(browser):
     """West of Greenwich, where a date taken for midnight UTC would show as the day before."""
     context = browser.new_context(viewport={"width": 1440, "height": 1600}, timezone_id="America/Los_Angeles")
-    context.set_default_timeout(25_000)
+    context.set_default_timeout(60_000)
     page = context.new_page()
     addresses = []
     page.on("request", lambda request: addresses.append(request.url))

@@ -66,7 +66,7 @@ def test_a_link_to_a_cold_server_shows_the_command_lines_numbers(page, expect, m
 
         happened = page.locator("path[aria-label*='kind: What happened']").first
         expect(page.get_by_text("Can you trust it?").locator("..")).to_contain_text(
-            re.compile(r"In 12 recent rounds.*baseline. Its 95% range held \d+ of 42 times")
+            re.compile(r"In 12 recent rounds.*baseline.*Its 95% range held \d+ of 42 times")
         )
         happened.hover()
         expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile("Sat 3 Jul 2021.*35,452"))
@@ -95,7 +95,7 @@ def test_an_unreachable_source_says_how_to_supply_it(page, expect, offline):
     expect(page.get_by_text("Expect about")).to_be_visible()
     choose(page, "Source", "Indian states")
     expect(page.get_by_role("alert")).to_contain_text(re.compile("Cannot get india.*EPIVANE_MIRROR"))
-    choose(page, "Source", "sample")
+    choose(page, "Source", "Sample")
     expect(page.get_by_text("Expect about")).to_be_visible()
 
 
