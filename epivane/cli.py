@@ -1,5 +1,6 @@
 """The command line. Results go to standard output; progress, notes and errors go to standard error."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ commands.add_typer(sources, name="sources")
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help=f"{', '.join(SERIES_SOURCES)}, or a CSV file's path.")
 ]
-SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: the source's first.")]
+SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or else the first.")]
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
 
 
@@ -149,6 +150,8 @@ def _progress(label: str) -> Iterator[Progress]:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as in files
     try:
         status = commands(arguments or sys.argv[1:] or ["--help"], prog_name="epivane", standalone_mode=False)
         sys.stdout.flush()

@@ -23,8 +23,9 @@ with page("Forecast"):
             f"From {literal(source.credit)}. Licence: {literal(source.licence)}."
         )
         if source.live and (stored := data.stored(source)):
-            st.caption(f"This source is updated weekly. {wording.freshness(stored, live=True)}")
-            controls.offer_refresh(source, "Refresh")
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(f"Updated weekly. {wording.freshness(stored, live=True)}", width="content")
+                controls.offer_refresh(source, "Refresh")
 
     display = controls.choose_display(link, request.selection)
     link.write()

@@ -95,6 +95,25 @@ def test_daily_forecasts_keep_the_weekday_rhythm():
     assert_allclose(result.median[0], 1000 * np.tile(np.roll(rhythm, 3), 2), rtol=0.1)
 
 
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_year_of_zeros_is_expected_to_go_on(others):
+    values = np.concatenate([np.zeros((1, 52)), waves(others, 52)])
+    lower, upper = interval(forecast(panel(values)).quantiles[0], 80)
+    assert lower.max() == upper.max() == 0
+
+
+@pytest.mark.parametrize("weekday", range(7))
+def test_a_weekly_reporter_who_changes_day_does_not_explode(weekday):
+    reports = np.zeros((1, 84))
+    reports[0, 2:70:7], reports[0, 70 + weekday :: 7] = 70_000, 70_000
+    assert forecast(panel(reports, Step.DAY), 14).quantiles.max() < 500_000
+
+
+def test_no_forecast_passes_the_population():
+    history = panel([[10, 40, 200, 900, 4000]], ceilings=np.array([50_000.0]))
+    assert forecast(history, 8).quantiles.max() == 50_000
+
+
 def test_a_silent_region_gets_wider_intervals():
     values = np.tile(waves(1, 40), (2, 1))
     values[1, -2:] = np.nan

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,6 +32,10 @@ def read(tmp_path, text):
         CLEAN.replace("52\n", "52\n\n,,\n"),
         CLEAN + "2021-01-05,NA,52\n",
         CLEAN.replace("\n", ",\n"),
+        'Weekly report, by "district"\n\n' + CLEAN + "Total,,108\n",
+        re.sub(r"2021-01-0(\d)", r"\1 Jan 2021", CLEAN),
+        CLEAN.replace("\n", ",checked\n"),
+        CLEAN.replace("region", "region,code").replace(",NA,", ",NA,516,").replace(",04,", ",04,4,"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -52,13 +58,25 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN.replace("2021-01-07", "2201-01-07"), "year mistyped"),
         (CLEAN.replace("date", "day"), "no date column"),
         (CLEAN.replace("NA", "Sénégal").encode("cp1252"), "UTF-8"),
-        ("", "Cannot read"),
+        ("", "no date column"),
+        (re.sub(r"2021-01-(\d\d)", r"\1/01/2021", CLEAN), "either the day or the month"),
+        (re.sub(r"2021-01-(\d\d)", r"\1/01/21", CLEAN), "year in full"),
+        (CLEAN.replace("region", "district"), "no region column"),
         ("date,cases\n2021-01-02,1\n2021-01-09,2\n2021-01-17,3\n", "2021-01-09 is followed by 2021-01-17"),
     ],
 )
 def test_what_cannot_be_read_safely_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("dates", [("12/01/2021", "13/01/2021"), ("1/12/2021", "1/13/2021 00:00")])
+def test_one_telling_date_settles_the_order_and_what_is_left_out_is_said(dates):
+    table = pd.DataFrame({"Date": dates, "cases": ["1 234 567", "8"], "remark": "checked"})
+    dataset = open_dataset(table)
+    assert dataset.panel.dates[0] == pd.Timestamp("2021-01-12")
+    assert_array_equal(dataset.panel.target, [[1_234_567, 8]])
+    assert dataset.notes == ("The column 'remark' holds no numbers, and was left out.",)
 
 
 def test_running_totals_are_never_taken_for_new_counts(tmp_path):

@@ -37,6 +37,7 @@ def _outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
     last = previous_index(np.isfinite(history.target))[:, -1:]
     recent = at(history.target, last - np.arange(width)[::-1])  # (regions, width), oldest first
     recent = np.where(np.isnan(recent), known_mean(recent, axis=1)[:, None], recent)
+    recent = np.rint(recent) if is_whole(history.target) else recent
     latest = recent.sum(axis=1)
 
     # A horizon under a week is topped up with the days that are already known.

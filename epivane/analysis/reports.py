@@ -36,7 +36,7 @@ def forecast_table(forecast: Forecast) -> str:
 
 def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:
     """What a reader of the numbers alone would miss."""
-    notes = []
+    notes = list(dataset.notes)
     if dataset.source and dataset.source.live:
         notes.append(f"{holding(dataset.source)} To refresh: epivane sources fetch {dataset.source.name}")
     skipped = [f"No forecast for {region}: {reason}." for region, reason in forecast.skipped.items()]
@@ -90,6 +90,7 @@ def inspection(dataset: Dataset, signal: str, regions: Sequence[str]) -> str:
         f"Dates: {panel.step.adjective}, {panel.dates[0].date()} to {panel.last_date.date()}",
         f"Signals: {', '.join(panel.values)}",
         f"Read {signal} as {reading}.",
+        *dataset.notes,
     ]
     if source:
         stored = store.describe(source)

@@ -33,10 +33,10 @@ def age(when: date, today: date) -> str:
 
 def freshness(stored: Stored, live: bool) -> str:
     today, fetched = datetime.now(UTC).date(), stored.fetched_at.date()
-    latest = (
-        f"Latest data: {day(stored.last_date)}, {age(stored.last_date, today)}. " if live and stored.last_date else ""
-    )
-    return f"{latest}Downloaded {age(fetched, today)}."
+    downloaded = f"Downloaded {age(fetched, today)}."
+    if live and stored.last_date:
+        return f"Latest data: {day(stored.last_date)}, {age(stored.last_date, today)}. {downloaded}"
+    return downloaded
 
 
 def pace(growth: float, doubling_days: float) -> tuple[str, str]:
@@ -47,13 +47,10 @@ def pace(growth: float, doubling_days: float) -> tuple[str, str]:
     return "Doubling or halving", "Too few" if math.isnan(growth) else "To zero" if growth == -1 else "Steady"
 
 
-def direction(chance_of_rise: float) -> str:
-    very = "very " if abs(chance_of_rise - 0.5) >= 0.4 else ""
-    if chance_of_rise >= 0.65:
-        return f"it is {very}likely to be higher by then"
-    if chance_of_rise <= 0.35:
-        return f"it is {very}unlikely to be higher by then"
-    return "it could go either way"
+def likelihood(share: float) -> str:
+    if 0.35 < share < 0.65:
+        return "about as likely as not"
+    return f"{'very ' if abs(share - 0.5) >= 0.4 else ''}{'likely' if share > 0.5 else 'unlikely'}"
 
 
 def against_baseline(verdict: Verdict) -> str:

@@ -7,6 +7,7 @@ from epivane.core.arrays import Floats
 _BURN_IN = 20  # periods
 _FASTEST = 2.5  # change in log incidence a period
 _NEW_STRAIN = 0.02  # chance a period
+_ENDS = 0.1  # share of groups
 
 
 def simulate(random: np.random.Generator, groups: int, regions: int, periods: int) -> Floats:
@@ -38,4 +39,8 @@ def simulate(random: np.random.Generator, groups: int, regions: int, periods: in
     noise = np.exp(random.uniform(np.log(0.02), np.log(0.2), by_group) + random.normal(0, 0.4, by_region))
     logs = np.stack(levels[_BURN_IN:], axis=-1) + size[..., None]
     logs += noise[..., None] * random.standard_t(4, logs.shape).clip(-8, 8)
+    # Some outbreaks fade at once, and leave only a stray case.
+    is_over = (random.random(by_group) < _ENDS)[..., None]
+    fading = np.maximum(logs[..., :1].clip(max=4) - 0.5 * np.arange(periods), random.uniform(-7, -2, (*by_region, 1)))
+    logs = np.where(is_over, fading, logs)
     return random.poisson(np.exp(logs.clip(max=18))).astype(np.float64)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Integers, is_whole, trailing_max
+from epivane.core.arrays import Floats, Integers, is_whole
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.models.daily import in_weeks
@@ -84,8 +84,8 @@ def gather_windows(own: Curves, lead: int, donors: Curves | None, random: np.ran
 
 def _windows(logs: Floats, inputs: Floats, is_own: bool = False) -> Windows:
     changes = targets(logs, STEPS)
-    # Half a year of zeros teaches nothing, and a region that has yet to report must have no say.
-    usable = np.isfinite(changes).any(axis=-1) & (trailing_max(logs, 26) > 0)
+    # A region has no say before its first case: that it is listed at all may be news from the future.
+    usable = np.isfinite(changes).any(axis=-1) & (np.fmax.accumulate(logs, axis=-1) > 0)
     age = np.broadcast_to(np.arange(logs.shape[-1])[::-1], logs.shape)[usable]
     chances = logs[usable] + 1  # large counts have the clearer trends
     if is_own:

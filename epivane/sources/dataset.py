@@ -28,6 +28,7 @@ class Dataset:
     places: Mapping[str, Place]
     totals: Mapping[str, Floats] = field(default_factory=dict)  # the running totals, where those were given
     source: Source | None = None  # None for a user's own table
+    notes: tuple[str, ...] = ()  # what reading that table left out
 
     @property
     def default_step(self) -> Step:

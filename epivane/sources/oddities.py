@@ -49,7 +49,7 @@ def list_oddities(
             shared & (table["flag"] == Oddity.UNREPORTED),
         ],
         ["left unknown", "shared over the gap before it", "filled from the next report"],
-        "estimated",
+        "replaced by an estimate",
     )
     table = table.assign(kind=table["flag"].map(KINDS).astype("str"), treatment=treatment)
     return table[["region", "first", "last", "kind", "reported", "used", "treatment"]].reset_index(drop=True)

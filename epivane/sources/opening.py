@@ -8,9 +8,10 @@ from epivane.core.errors import InputError
 from epivane.core.names import match_name
 from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SERIES_SOURCES
+from epivane.sources.csv_file import read_file
 from epivane.sources.dataset import Dataset
 from epivane.sources.public import read_public
-from epivane.sources.tables import read_file, read_frame
+from epivane.sources.tables import read_frame
 
 SourceLike = str | Path | pd.DataFrame | Dataset
 

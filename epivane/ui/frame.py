@@ -16,15 +16,13 @@ _ROUTED = "routed"
 
 def navigation() -> Page:
     st.session_state[_ROUTED] = True
-    pages = APP_ROOT / "pages"
-    return st.navigation(
-        [
-            st.Page(pages / "forecast.py", title="Forecast", icon=":material/trending_up:", default=True),
-            st.Page(pages / "forecast.py", title="Forecast", url_path="forecast", visibility="hidden"),
-            st.Page(pages / "data.py", title="Data", icon=":material/database:"),
-        ],
-        position="top",
-    )
+    forecast, data = APP_ROOT / "pages" / "forecast.py", APP_ROOT / "pages" / "data.py"
+    pages = [
+        st.Page(forecast, title="Forecast", icon=":material/trending_up:", url_path="home", default=True),
+        st.Page(forecast, title="Forecast", visibility="hidden"),  # the default page answers at / alone
+        st.Page(data, title="Data", icon=":material/database:"),
+    ]
+    return st.navigation(pages, position="top")
 
 
 @contextmanager

@@ -16,23 +16,21 @@ def show_summary(selection: data.Selection, display: Display, forecast: Forecast
     past, step = data.snapshot(selection).panel, selection.step
     figures = outlook(forecast, past).iloc[0]
     percent = "%" if selection.source.is_percentage else ""
-    final = units.quantiles(forecast)[-1]
-    expected = wording.number(final[MEDIAN])
-    lower, upper = (wording.number(float(bound)) for bound in interval(final, 95))
-    end, width = wording.day(forecast.dates[-1]), compared_periods(past)
-    is_stock = past.is_level and selection.source.step is Step.DAY
-    span = "7 days" if width > 1 else "day" if is_stock else step
-
+    end, is_stock = wording.day(forecast.dates[-1]), past.is_level and selection.source.step is Step.DAY
+    span = "7 days" if compared_periods(past) > 1 else "day" if is_stock else step
     if display.cumulative:
-        when = f"in total by {end}"
+        final = units.quantiles(forecast)[-1]
+        amounts, when = [final[MEDIAN], *interval(final, 95)], f"in total by {end}"
     else:
-        when = f"on {end}" if step is Step.DAY or is_stock else f"in the {step} ending {end}"
-    amount = expected + ("" if percent else " ") + display.measure(selection)
-    latest = wording.number(units.factor * figures["latest"] / width) + percent + " new" * display.cumulative
-    latest += " a day over" if width > 1 else " on" if span == "day" else " in"
+        amounts = list(units.factor * figures[["expected", "lower", "upper"]])
+        when = f"on {end}" if is_stock else f"in the {span} ending {end}"
+    expected, lower, upper = (wording.number(float(amount)) for amount in amounts)
+    measure = ("" if percent else " ") + display.measure(selection)
+    latest = wording.number(units.factor * figures["latest"]) + percent
     text = (
-        f"Expect about **{literal(amount)}** {when}, with a 95% range of **{lower} to {upper}{percent}**. "
-        f"Against {latest} the latest reported {span}, {wording.direction(figures['chance_of_rise'])}."
+        f"Expect about **{literal(expected + measure)}** {when}, with a 95% range of **{lower} to {upper}{percent}**. "
+        f"The latest reported {span} had {latest}, and a rise {'in new counts ' * display.cumulative}by then is "
+        f"{wording.likelihood(figures['chance_of_rise'])}."
     )
     if peak := int(figures["peak_step"]):
         text += f" The forecast **peaks on the way**, in the week ending {wording.day(forecast.dates[peak - 1])}."
@@ -42,7 +40,7 @@ def show_summary(selection: data.Selection, display: Display, forecast: Forecast
         st.metric(
             f"Expected in {step.spell(forecast.horizon)}",
             expected + percent,
-            help="The median: the outcome is as likely to be above it as below it.",
+            help=f"The median {when}: the outcome is as likely to be above it as below it.",
         )
         st.metric(
             "Chance of a rise by then",

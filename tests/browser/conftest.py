@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.server import find_chromium
+from benchmarks.server import find_chromium
 
 
 @pytest.fixture(scope="package")

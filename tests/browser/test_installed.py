@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from benchmarks.server import serve
 from epivane.core.paths import APP_ROOT
-from tests.browser.server import serve
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import epivane
+from benchmarks.server import serve
 from epivane.analysis import wording
-from epivane.analysis.outlook import Units, summed_quantiles
+from epivane.analysis.outlook import Units, outlook, summed_quantiles
 from epivane.cli import main
 from epivane.core.paths import APP_ROOT
-from tests.browser.server import serve
 from tests.invented import flu_files
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
@@ -146,7 +146,11 @@ def test_changing_the_date_and_step_retrains_and_back_undoes_it(page, expect, of
     expect(page.get_by_text("Expect about")).to_contain_text("12 December 2020")
     switch(page, "Daily")
     daily = epivane.forecast("sample", as_of="2020-11-18", regions="Texas", step="day", horizon=28)
-    expect(metric(page, "Expected in 28 days")).to_have_text(wording.number(daily.median[0, -1]))
+    last_week = outlook(daily, epivane.load("sample", as_of="2020-11-18", step="day")).iloc[0]["expected"]
+    expect(page.get_by_text("Expect about")).to_contain_text(f"{last_week:,.0f} deaths in the 7 days ending 16 Dec")
+    medians = page.locator("path[aria-label*='kind: Forecast']")
+    expect(medians).to_have_count(28)
+    expect(medians.last).to_have_attribute("aria-label", re.compile(f"Median: {daily.median[0, -1]:.0f};"))
 
 
 def test_training_can_be_cancelled_and_survives_other_clicks(page, expect, tmp_path):
@@ -169,7 +173,7 @@ def test_a_bad_link_is_explained_and_its_text_stays_text(page, expect, offline):
 
 
 def test_too_early_a_date_and_no_region_get_sentences(page, expect, offline):
-    page.goto(f"{offline}?source=sample&as_of=2020-02-01")
+    page.goto(f"{offline}forecast?source=sample&as_of=2020-02-01")
     expect(page.get_by_role("alert")).to_contain_text("needs 4 weeks")
     page.goto(f"{offline}?source=sample&region=")
     expect(page.get_by_text("Choose a region in the sidebar")).to_be_visible()
@@ -195,11 +199,11 @@ def test_the_live_source_shows_its_age_and_refreshes(page, expect, tmp_path):
 @pytest.mark.parametrize(
     ("query", "words", "shape"),
     [
-        ("source=jhu&signal=deaths&region=China&as_of=2023-01-21", "backlog dump, estimated", "Brazil"),
+        ("source=jhu&signal=deaths&region=China&as_of=2023-01-21", "Backlog dump: replaced by an estimate", "Brazil"),
         ("source=jhu&signal=recovered&region=Sweden", "No forecast", "Brazil"),
         ("source=india&signal=active&region=Kerala&step=day&as_of=2021-04-10", "active cases on 14 April", "Bihar"),
         ("source=ili&region=Texas", "% of visits for ILI in the week", "Ohio"),
-        ("source=vaccinations&region=Texas", "unreported, filled from the next report", "Ohio"),
+        ("source=vaccinations&region=Texas", "Unreported: filled from the next report", "Ohio"),
     ],
 )
 def test_real_sources_draw_their_oddities_and_maps(page, expect, online, query, words, shape):

@@ -1,4 +1,4 @@
-"""The app in a process of its own, and Chromium to look at it."""
+"""The app in a process of its own, and Chromium to look at it. The browser tests use this too."""
 
 import os
 import shutil
@@ -6,17 +6,25 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 EPIVANE_APP = (sys.executable, "-m", "epivane", "app", "--no-browser", "--port")
 
 
-def find_chromium():
+def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 @contextmanager
-def serve(workspace, mirror, command=EPIVANE_APP, folder=None, **environment):
+def serve(
+    workspace: Path,
+    mirror: Path | str,
+    command: Sequence[str | Path] = EPIVANE_APP,
+    folder: Path | None = None,
+    **environment: str,
+) -> Iterator[str]:
     """The address of a cold server. `command` is given the port. A traceback in its log is an error."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -38,6 +46,6 @@ def serve(workspace, mirror, command=EPIVANE_APP, folder=None, **environment):
     assert "Traceback" not in log.read_text(), log.read_text()
 
 
-def _listening(port):
+def _listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
