@@ -1,5 +1,7 @@
 """The command line. Results go to standard output; progress, notes and errors go to standard error."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -150,6 +152,7 @@ def _progress(label: str) -> Iterator[Progress]:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # or Python spends half a second collecting torch's objects on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as in files
     try:

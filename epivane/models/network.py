@@ -14,6 +14,7 @@ from epivane.models.base import Model, Parameters, Projection, from_origin, sile
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.daily import in_days
 from epivane.models.features import CALENDAR, SEASON
+from epivane.models.loading import load_torch
 from epivane.models.windows import STEPS, Curves, Windows, gather_windows
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class QuantileNetwork(Model):
         return 4 * WEEK if step is Step.DAY else 4
 
     def learn(self, history: Panel, progress: Progress) -> Parameters:
+        load_torch()
         from epivane.models import training
 
         random = np.random.default_rng(self.seed)

@@ -1,6 +1,6 @@
 """The training process's side of the worker. It keeps torch loaded, and never imports Streamlit."""
 
-import importlib
+import gc
 import signal
 import time
 import traceback
@@ -8,6 +8,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from epivane.core.errors import EpivaneError
+from epivane.models.loading import load_torch
 
 CANCEL = "cancel"
 _REPORT_EVERY = 0.05  # seconds
@@ -20,7 +21,8 @@ class _Cancelled(Exception):
 def serve(connection: Connection) -> None:
     """Run each job that arrives, answering with (kind, content) pairs, until the server is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
-    importlib.import_module("epivane.models.training")
+    load_torch()
+    gc.freeze()  # all that is loaded by now lives as long as the process
     reported = 0.0
 
     def progress(share: float) -> None:
