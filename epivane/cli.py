@@ -34,7 +34,7 @@ commands.add_typer(sources, name="sources")
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help=f"{', '.join(SERIES_SOURCES)}, or a CSV file's path.")
 ]
-SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or else the first.")]
+SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or the only one.")]
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
 
 

@@ -20,9 +20,10 @@ from tests.invented import frame, normal_forecast, panel, waves
 def test_doubling_and_halving_times():
     rising = outlook(normal_forecast([150, 200, 300, 400], 10, 0.5), panel([80, 100])).iloc[0]
     assert rising["doubling_days"] == pytest.approx(14)
+    assert rising["latest_change"] == 0.25
     assert rising["growth"] == pytest.approx(2**0.5 - 1)
     falling = outlook(normal_forecast([50], 10, 0), panel([100, np.nan])).iloc[0]  # two weeks from the report
-    assert wording.pace(falling["growth"], falling["doubling_days"]) == ("Halving time", "14 days")
+    assert wording.pace(falling["growth"], falling["doubling_days"]) == ("Forecast halving time", "14 days")
 
 
 def test_no_pace_is_given_for_tiny_or_flat_counts():
@@ -47,9 +48,12 @@ def test_the_chance_of_a_rise():
 
 
 def test_a_quiet_weekday_is_not_a_fall():
-    forecast = normal_forecast([0, 0], 0, 0, step=Step.DAY)
-    row = outlook(forecast, panel([0, 0, 100, 100, 100, 100, 100], Step.DAY)).iloc[0]
-    assert (row["latest"], row["expected"], row["growth"]) == (500, 500, 0)
+    week = [0, 0, 100, 100, 100, 100, 100]
+    for days, total in ((3, 100), (9, 500)):
+        row = outlook(normal_forecast((week * 2)[:days], 0, 0, step=Step.DAY), panel(week, Step.DAY)).iloc[0]
+        assert (row["latest"], row["expected"], row["growth"]) == (total, total, 0)
+    row = outlook(normal_forecast([0, 0, 150], 0, 0, step=Step.DAY), panel(week, Step.DAY)).iloc[0]
+    assert row["growth"] == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("correlation", "deviation"), [(0, 20), (0.999, 40)])
@@ -110,6 +114,9 @@ def test_wording():
         "0", "12,345", "1,235", "12.3", "0.0123",
     ]  # fmt: skip
     assert [wording.chance(share) for share in (0, 0.5, 1)] == ["under 1%", "50%", "over 99%"]
+    assert [wording.amount("1", noun) for noun in ("recoveries", "cases per 100,000", "% of visits for ILI")] == [
+        "1 recovery", "1 case per 100,000", "1% of visits for ILI",
+    ]  # fmt: skip
     assert "30% better" in wording.against_baseline(Verdict(12, 40, 38, 0.7))
     assert "50% worse" in wording.against_baseline(Verdict(12, 40, 38, 1.5))
     assert "Allow for more" in wording.coverage(Verdict(12, 40, 30, 1.0))

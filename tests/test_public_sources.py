@@ -38,6 +38,7 @@ def test_every_source_has_populations_a_map_and_a_forecast(name):
 def test_jhu_countries():
     jhu = open_dataset("jhu")
     assert not {"Diamond Princess", "MS Zaandam", "Summer Olympics 2020", "Antarctica"} & set(jhu.places)
+    assert jhu.find_regions(["uk", "South Korea", "TUN"]) == ["United Kingdom", "Korea, South", "Tunisia"]
     assert total(jhu, "World", "cases", "2023-03-09") == 676_570_149
     assert total(jhu, "China", "cases", "2020-01-22") == 548
     assert np.isnan(series(jhu.panel, "China")["2020-01-22"])
@@ -66,6 +67,21 @@ def test_jhu_artefacts_are_kept_raw_flagged_and_do_not_steer_the_forecast(region
     week_before = series(epivane.load(jhu, signal=signal, as_of=saturday), region).iloc[-2]
     forecast = epivane.forecast(jhu, signal=signal, as_of=saturday, regions=region)
     assert 0.4 < forecast.median[0, 0] / week_before < 1.5
+
+
+@pytest.mark.parametrize(
+    ("source", "region", "as_of"),
+    [
+        ("jhu", "Slovakia", "2022-08-13"),
+        ("jhu", "Ukraine", "2022-11-12"),
+        ("flu", "Texas", "2024-05-11"),
+        ("vaccinations", "California", "2022-10-29"),
+    ],
+)
+def test_a_lapse_in_reporting_is_not_forecast_as_a_collapse(source, region, as_of):
+    weeks = series(epivane.load(source, as_of=as_of), region)
+    assert np.isnan(weeks.iloc[-1])
+    assert 0.3 < epivane.forecast(source, as_of=as_of, regions=region).median[0, 0] / weeks.dropna().iloc[-1] < 3
 
 
 def test_jhu_recoveries_of_zero_are_unreported():

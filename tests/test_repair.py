@@ -46,10 +46,11 @@ def test_a_long_silence_is_unknown_and_not_zero():
         ([300, 100, 100, 100, 100, 0, 0] * 6, Step.DAY),
         ([700, 0, 0, 0, 0, 0, 0] * 6, Step.DAY),
         ([round(10 * 1.4**day) for day in range(25)], Step.DAY),
+        ([5, 20, 80, 200, 150, 90, 40, 25, 0, 0, 0], Step.WEEK),
         ([0, 0, 1, 0, 0, 80], Step.WEEK),
         ([50, 60, 55, 200, 1000], Step.WEEK),
     ],
-    ids=["ends", "small", "weekends", "weekly reports", "explodes", "first outbreak", "fivefold surge"],
+    ids=["ends", "small", "weekends", "weekly reports", "explodes", "fades", "first outbreak", "fivefold surge"],
 )
 def test_real_epidemics_and_reporting_rhythms_are_left_alone(counts, step):
     values, flags = repair(counts, step)
@@ -72,6 +73,21 @@ def test_a_dump_is_not_growth(days_after):
 def test_a_weekly_spike_is_a_dump_only_once_later_weeks_confirm_it():
     assert repair([100, 100, 100, 400], Step.WEEK)[1][3] == Oddity.NONE
     assert repair([100, 100, 100, 400, 100, 100], Step.WEEK)[1][3] == Oddity.DUMP
+
+
+def test_a_trickle_is_not_a_collapse_until_it_has_lasted_eight_weeks():
+    values, flags = repair([500, 480, *[3] * 9], Step.WEEK)
+    assert_array_equal(values, [500, 480, *[NAN] * 8, 3])
+    assert (flags[2:-1] == Oddity.INCOMPLETE).all()
+
+
+def test_zeros_after_a_correction_are_still_unreported():
+    assert np.isnan(repair([*STEADY, -5, *[0] * 70])[0][-70:]).all()
+
+
+def test_a_table_of_working_days_is_not_given_weekends():
+    table = pd.DataFrame({"date": pd.bdate_range("2021-01-04", periods=30), "cases": 100})
+    assert (epivane.load(table).target == 500).all()
 
 
 def test_a_negative_correction_is_replaced():

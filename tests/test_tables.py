@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import epivane
 from epivane.core.errors import InputError
 from epivane.core.steps import Step
 from epivane.sources.opening import open_dataset
@@ -29,6 +30,7 @@ def read(tmp_path, text):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("date,region", "Date,REGION"),
         CLEAN.replace("-", "/"),
+        CLEAN.replace("-", ""),
         CLEAN.replace("52\n", "52\n\n,,\n"),
         CLEAN + "2021-01-05,NA,52\n",
         CLEAN.replace("\n", ",\n"),
@@ -59,6 +61,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN.replace("date", "day"), "no date column"),
         (CLEAN.replace("NA", "Sénégal").encode("cp1252"), "UTF-8"),
         ("", "no date column"),
+        ("date,cases\n2021-01-02,1\n2021-01-16,2\n2021-01-30,3\n", "14 days apart"),
         (re.sub(r"2021-01-(\d\d)", r"\1/01/2021", CLEAN), "either the day or the month"),
         (re.sub(r"2021-01-(\d\d)", r"\1/01/21", CLEAN), "year in full"),
         (CLEAN.replace("region", "district"), "no region column"),
@@ -77,6 +80,15 @@ def test_one_telling_date_settles_the_order_and_what_is_left_out_is_said(dates):
     assert dataset.panel.dates[0] == pd.Timestamp("2021-01-12")
     assert_array_equal(dataset.panel.target, [[1_234_567, 8]])
     assert dataset.notes == ("The column 'remark' holds no numbers, and was left out.",)
+
+
+def test_the_signal_is_not_guessed_and_active_cases_are_not_summed():
+    table = frame(np.full((1, 30), 50), Step.DAY).rename(columns={"cases": "population"}).assign(active=9)
+    with pytest.raises(InputError, match="Name one of: population, active"):
+        epivane.load(table)
+    weeks = epivane.load(table, signal="active")
+    assert (weeks.target == 9).all()
+    assert (epivane.forecast(weeks, model="last-value").median == 9).all()
 
 
 def test_running_totals_are_never_taken_for_new_counts(tmp_path):

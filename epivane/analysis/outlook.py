@@ -16,16 +16,17 @@ _CLEAR_PEAK = 1.05  # times the higher of the two ends
 _CHUNK = 32  # regions whose paths are held at once
 
 
-def compared_periods(history: Panel) -> int:
-    """Daily counts are compared a week at a time, so that the weekday does not pass for a trend."""
-    return WEEK if history.step is Step.DAY and not history.is_level else 1
+def compared_periods(history: Panel, horizon: int) -> int:
+    """Daily counts are summed over up to a week and set against the same weekdays, so no weekday passes for a trend."""
+    return min(horizon, WEEK) if history.step is Step.DAY and not history.is_level else 1
 
 
 def outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
     """A row for each region, comparing the forecast's last period with the latest reported one.
 
-    Columns: `latest, expected, lower, upper` (95%), `chance_of_rise`, `growth` (a week, as a share),
-    `doubling_days` (negative when halving) and `peak_step` (0 unless the median rises and falls on the way).
+    Columns: `latest`, `latest_change` (on the week before it), `expected, lower, upper` (95%), `chance_of_rise`,
+    `growth` (a week, as a share), `doubling_days` (negative when halving) and `peak_step` (0 unless the median
+    rises and falls on the way).
     """
     regions = forecast.regions
     chunks = [regions[first : first + _CHUNK] for first in range(0, len(regions), _CHUNK)]
@@ -33,29 +34,34 @@ def outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
 
 
 def _outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
-    width = compared_periods(history)
+    cycle, width = compared_periods(history, WEEK), compared_periods(history, forecast.horizon)
     last = previous_index(np.isfinite(history.target))[:, -1:]
-    recent = at(history.target, last - np.arange(width)[::-1])  # (regions, width), oldest first
-    recent = np.where(np.isnan(recent), known_mean(recent, axis=1)[:, None], recent)
-    recent = np.rint(recent) if is_whole(history.target) else recent
-    latest = recent.sum(axis=1)
+    recent = at(history.target, last - np.arange(cycle)[::-1])  # (regions, cycle), oldest first
+    usual = known_mean(recent, axis=1)[:, None]
+    earlier = cycle * known_mean(at(history.target, last - cycle - np.arange(cycle)), axis=1)
 
-    # A horizon under a week is topped up with the days that are already known.
-    ends = forecast.sample_paths()[:, -width:].sum(axis=1) + recent[:, forecast.horizon :].sum(axis=1)[:, None]
+    ahead = len(history.dates) + np.arange(forecast.horizon)[-width:]
+    behind = last - (last - ahead) % cycle  # the latest report for each of those weekdays
+    compared = at(history.target, behind)
+    latest = np.where(np.isnan(compared), usual, compared).sum(axis=1)
+    latest = np.rint(latest) if is_whole(history.target) else latest
+    days = (ahead - behind).mean(axis=1) * history.step.days
+
+    ends = forecast.sample_paths()[:, -width:].sum(axis=1)
     quantiles = forecast.quantiles[:, -1] if width == 1 else np.quantile(ends, LEVELS, axis=1, method="nearest").T
     expected = quantiles[:, MEDIAN]
-
-    days = (forecast.horizon + len(history.dates) - 1 - last[:, 0]) * history.step.days
     enough = np.maximum(latest, expected) >= (FEWEST_FOR_GROWTH if is_whole(history.target) else 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         rate = np.where(enough & (latest > 0), np.log(expected / latest) / days, np.nan)
         doubling = np.log(2) / rate
+        change = np.where(enough & (earlier > 0), cycle * usual[:, 0] / earlier - 1, np.nan)
     lower, upper = interval(quantiles, 95)
-    course = width * trailing_mean(np.concatenate([recent, forecast.median], axis=1), width)[:, width:]
-    peaks = enough & (course.max(axis=1) > _CLEAR_PEAK * np.maximum(latest, course[:, -1]))
+    course = trailing_mean(np.concatenate([recent, forecast.median], axis=1), cycle)[:, cycle:]
+    peaks = enough & (course.max(axis=1) > _CLEAR_PEAK * np.maximum(usual[:, 0], course[:, -1]))
     return pd.DataFrame(
         {
             "latest": latest,
+            "latest_change": change,
             "expected": expected,
             "lower": lower,
             "upper": upper,

@@ -1,6 +1,7 @@
 """Numbers and verdicts in an epidemiologist's words."""
 
 import math
+import re
 from datetime import UTC, date, datetime
 
 from epivane.analysis.verdict import Verdict
@@ -15,6 +16,17 @@ def number(value: float) -> str:
     if value == round(value) or abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{value:.{max(2 - math.floor(math.log10(abs(value))), 0)}f}"
+
+
+def amount(figure: str, measure: str) -> str:
+    """Such as "12 deaths", "1 recovery" or "3.2% of visits"."""
+    if figure == "1":
+        measure = re.sub(r"s( per |$)", r"\1", measure.replace("ies", "y"), count=1)
+    return figure + ("" if measure.startswith("%") else " ") + measure
+
+
+def change(share: float) -> str:
+    return "level with" if abs(share) < 0.005 else f"{'up' if share > 0 else 'down'} {abs(share):.0%} on"
 
 
 def chance(share: float) -> str:
@@ -40,15 +52,15 @@ def freshness(stored: Stored, live: bool) -> str:
 
 
 def pace(growth: float, doubling_days: float) -> tuple[str, str]:
-    """A label and a value, such as ("Doubling time", "12 days")."""
+    """A label and a value, such as ("Forecast doubling time", "12 days")."""
     if abs(doubling_days) <= LONGEST_DOUBLING:
         days = max(round(abs(doubling_days)), 1)
-        return "Doubling time" if doubling_days > 0 else "Halving time", f"{days} day{'s' * (days > 1)}"
-    return "Doubling or halving", "Too few" if math.isnan(growth) else "To zero" if growth == -1 else "Steady"
+        return f"Forecast {'doubling' if doubling_days > 0 else 'halving'} time", f"{days} day{'s' * (days > 1)}"
+    return "Forecast doubling time", "Too few" if math.isnan(growth) else "To zero" if growth == -1 else "Steady"
 
 
 def likelihood(share: float) -> str:
-    if 0.35 < share < 0.65:
+    if 0.4 < share < 0.6:
         return "about as likely as not"
     return f"{'very ' if abs(share - 0.5) >= 0.4 else ''}{'likely' if share > 0.5 else 'unlikely'}"
 

@@ -13,7 +13,7 @@ _MARKERS = {
     "Observed": (palette.OBSERVED, "circle"),
     "Forecast": (palette.FORECAST, "square"),
     "What happened": (palette.LATER, "diamond"),
-    "Reporting oddity": (palette.ODDITY, "triangle-up"),
+    "Reporting oddity": (palette.ODDITY, "triangle-down"),
     "Threshold": (palette.THRESHOLD, "M-1,-0.2H1V0.2H-1Z"),
 }
 
@@ -41,7 +41,7 @@ def fan_chart(
     bottom, top = _domain(np.concatenate([series["value"], *bounds]), log)
     span = [series["date"].min(), (series if fan is None else fan)["date"].max()]
     when = alt.Tooltip("date:T", title=date_title, format="%a %-d %b %Y")
-    odd = series[series["oddity"] != ""].assign(value=bottom)
+    odd = series[series["oddity"] != ""].assign(value=top)
     tables = {"Observed": past, "Forecast": fan, "What happened": later, "Reporting oddity": odd}
     if threshold is not None and bottom <= threshold <= top:
         tables["Threshold"] = pd.DataFrame({"date": span, "value": threshold})
@@ -65,12 +65,12 @@ def fan_chart(
         layers.append(points("What happened", 100, _tip("value", value_title)))
     if "Reporting oddity" in shown:
         oddity = alt.Tooltip("oddity:N", title="Oddity")
-        layers.append(points("Reporting oddity", 70, oddity, _tip("reported", "Count reported"), lift=5))
+        layers.append(points("Reporting oddity", 70, oddity, _tip("reported", "Count reported"), lift=9))
     if "Threshold" in shown:
         layers.append(_line(shown["Threshold"], palette.THRESHOLD, dashes=(5, 4)))
 
     dates = "%b %Y" if (span[1] - span[0]).days > 150 else "%-d %b"
-    scale = alt.Scale(type="log" if log else "linear", domain=[bottom, top], clamp=True, nice=not log)
+    scale = alt.Scale(type="log" if log else "linear", domain=[bottom, top], clamp=True, nice=False)
     return alt.LayerChart(layer=layers, height=380).encode(
         alt.X("date:T", title=date_title, axis=alt.Axis(format=dates, tickCount=7, labelSeparation=12)),
         alt.Y("value:Q", title=value_title, scale=scale, axis=alt.Axis(format=",~f", tickCount=6)),
@@ -105,4 +105,4 @@ def _domain(values: Floats, log: bool) -> tuple[float, float]:
     positive = values[values > 0]
     if not len(positive):
         return (0.5, 2.0) if log else (0.0, 1.0)
-    return (float(positive.min()) / 1.5, float(positive.max()) * 1.5) if log else (0.0, float(positive.max()))
+    return (float(positive.min()) / 1.5, float(positive.max()) * 1.5) if log else (0.0, float(positive.max()) * 1.05)

@@ -6,6 +6,6 @@ LATER = "#cc6fa8"
 ODDITY = "#d99000"
 THRESHOLD = "#d55e00"
 
-FALLING_TO_RISING = ("#2166ac", "#67a9cf", "#e3e3e0", "#f1a340", "#b35806")
+FALLING_TO_RISING = ("#2166ac", "#67a9cf", "#d4d4d0", "#f1a340", "#b35806")
 NO_DATA = "#8a8f9833"
 BORDER = "#8a8f98"

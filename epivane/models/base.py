@@ -125,7 +125,7 @@ def _reasons_to_skip(model: Model, history: Panel) -> dict[str, str]:
             )
         elif gap > longest_silence(step):
             reasons[region] = (
-                f"its {history.signal} were last reported in full on {history.dates[-1 - gap].date()}, "
+                f"it last reported in full on {history.dates[-1 - gap].date()}, "
                 f"more than {step.spell(longest_silence(step))} before {history.last_date.date()}"
             )
     if len(reasons) == len(history.regions):

@@ -9,8 +9,11 @@ _BLANKS = ("na", "n/a", "nan", "null")
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    return column.astype("str").str.strip().replace("", None)
+def tidied(column: pd.Series) -> pd.Series:
+    """Numbers, dates, or else trimmed text in which an empty cell is missing."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.end_time
+    return column if column.dtype.kind in "iufM" else column.astype("str").str.strip().replace("", None)
 
 
 def as_dates(column: pd.Series) -> pd.Series:
@@ -20,6 +23,7 @@ def as_dates(column: pd.Series) -> pd.Series:
         return column.dt.tz_localize(None).dt.normalize().dt.as_unit("s")
     codes, spellings = pd.factorize(column.astype("str"))
     parts = spellings.str.replace(r"[ T]\d\d?:\d\d.*", "", regex=True).str.replace(r"[-/., ]+", " ", regex=True)
+    parts = parts.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
     readings = [pd.to_datetime(parts, format=format, errors="coerce") for format in _DATE_FORMATS]
     best = max(readings, key=lambda reading: len(reading.dropna()))
     if best.hasnans:

@@ -29,6 +29,7 @@ class Dataset:
     totals: Mapping[str, Floats] = field(default_factory=dict)  # the running totals, where those were given
     source: Source | None = None  # None for a user's own table
     notes: tuple[str, ...] = ()  # what reading that table left out
+    needs_signal: bool = False  # it has several, and none is the obvious one
 
     @property
     def default_step(self) -> Step:
@@ -40,14 +41,16 @@ class Dataset:
         return max(self.places, key=lambda name: (self.places[name].is_total, self.places[name].population or 0))
 
     def find_signal(self, typed: str | None) -> str:
+        if typed is None and self.needs_signal:
+            raise InputError(f"The table has several signals. Name one of: {', '.join(self.panel.values)}.")
         return self.panel.signal if typed is None else match_name(typed, self.panel.values, "signal")
 
     def find_regions(self, typed: str | Iterable[str]) -> list[str]:
-        names = [typed] if isinstance(typed, str) else list(typed)
+        names = list(typed) if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]
         if not names:
             raise InputError("Name at least one region, or leave the argument out for all of them.")
         aliases = {alias: name for name, place in self.places.items() for alias in place.aliases}
-        return list(dict.fromkeys(match_name(name, self.places, "region", aliases) for name in names))
+        return list(dict.fromkeys(match_name(str(name), self.places, "region", aliases) for name in names))
 
     def running_total(self, signal: str) -> Floats:
         """The publisher's own total where there is one, so the opening balance and corrections count."""

@@ -48,7 +48,7 @@ def repair_signal(dataset: Dataset, signal: str, until: pd.Timestamp) -> Repair:
     is_total = np.array([dataset.places[region].is_total for region in dataset.panel.regions])
     if is_total.any():
         # One country's dump is too small to stand out in the world's total, yet it bends the trend.
-        removed = (repair.flags >= Oddity.CORRECTION) & ~is_total[:, None]
+        removed = np.isin(repair.flags, [Oddity.CORRECTION, Oddity.DUMP]) & ~is_total[:, None]
         change = np.where(removed, np.nan_to_num(repair.values) - reported, 0).sum(axis=0)
         adjusted = reported[is_total] + change
         whole = repair_counts(adjusted, dataset.panel.step, None if totals is None else totals[is_total])
@@ -66,5 +66,5 @@ def history(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, don
         return panel
     if period_ends(donors.panel, step)[0] > origin:
         raise NotEnoughDataError(f"The donors' data starts after the forecast's origin, {origin.date()}.")
-    donor_signal = signal if signal in donors.panel.values else donors.panel.signal
+    donor_signal = signal if signal in donors.panel.values else donors.find_signal(None)
     return replace(panel, donors=history(donors, donor_signal, step, origin))

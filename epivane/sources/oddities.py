@@ -12,6 +12,7 @@ from epivane.sources.repair import Oddity
 KINDS = {
     Oddity.UNREPORTED: "Unreported",
     Oddity.CATCH_UP: "Catch-up report",
+    Oddity.INCOMPLETE: "Incomplete week",
     Oddity.CORRECTION: "Negative correction",
     Oddity.DUMP: "Backlog dump",
 }

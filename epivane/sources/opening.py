@@ -6,20 +6,23 @@ import pandas as pd
 
 from epivane.core.errors import InputError
 from epivane.core.names import match_name
+from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SERIES_SOURCES
 from epivane.sources.csv_file import read_file
-from epivane.sources.dataset import Dataset
+from epivane.sources.dataset import Dataset, Place
 from epivane.sources.public import read_public
 from epivane.sources.tables import read_frame
 
-SourceLike = str | Path | pd.DataFrame | Dataset
+SourceLike = str | Path | pd.DataFrame | Panel | Dataset
 
 
 def open_dataset(source: SourceLike, progress: Progress = ignore_progress) -> Dataset:
-    """A public source by name, a CSV file by path, or a frame."""
+    """A public source by name, a CSV file by path, a frame or a panel."""
     if isinstance(source, Dataset):
         return source
+    if isinstance(source, Panel):
+        return Dataset(source, dict.fromkeys(source.regions, Place()))
     if isinstance(source, pd.DataFrame):
         return read_frame(source)
     if not isinstance(source, str | Path):

@@ -24,6 +24,9 @@ from epivane.core.steps import WEEK, Step
 
 IMPLAUSIBLE_SILENCE = 20  # counts expected in a run of zeros, from which the zeros are not believed
 LONGEST_ESTIMATE = 3  # days
+COLLAPSE_RATIO = 10  # a steady epidemic does not fall this many times over in one week
+SMALLEST_COLLAPSE = 50  # counts a week before the fall
+LONGEST_COLLAPSE = 8  # weeks, after which the trickle is believed
 DUMP_RATIO = 3  # to the largest count on either side
 SMALLEST_DUMP = 50  # counts above that largest one
 
@@ -32,8 +35,9 @@ class Oddity(IntEnum):
     NONE = 0
     UNREPORTED = 1
     CATCH_UP = 2  # the report that ends an unreported stretch and covers it
-    CORRECTION = 3
-    DUMP = 4
+    INCOMPLETE = 3  # a trickle where a full report was due
+    CORRECTION = 4
+    DUMP = 5
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,16 @@ def repair_levels(reported: Floats) -> Repair:
 def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) -> Repair:
     """`totals` are the running totals that the counts came from, if they did."""
     runs = _Runs(reported)
+    if step is Step.DAY and totals is None:  # a table of working days has no rows for weekends
+        reported = np.where(np.isnan(reported) & _routine(np.isnan(reported), runs) & (runs.length < WEEK), 0, reported)
     cycle = WEEK if step is Step.DAY else 1
     usual = _usual_rate(reported, runs, cycle)
 
-    expected = np.minimum(usual, at(reported, runs.opened)) * np.minimum(runs.length, cycle)
+    last_count = at(at(reported, previous_index(reported > 0)), runs.opened)
+    expected = np.minimum(usual, last_count) * np.minimum(runs.length, cycle)
     false_zero = (reported == 0) & (expected >= IMPLAUSIBLE_SILENCE)
     if step is Step.DAY:
-        false_zero &= ~_routine_zeros(reported, runs)
+        false_zero &= ~_routine(reported == 0, runs)
     # After a blank in a running total, the next report is certain to cover the blank.
     owed = np.zeros(reported.shape, bool)
     if totals is not None:
@@ -81,15 +88,14 @@ def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) ->
         values = np.where(dumps | (caught_up & (runs.total(dumps) > 0)), np.nan, values)
     if step is Step.DAY:
         values = np.where(_short_gaps(values, runs), rounded(_estimates(values)), values)
+    collapsed = _collapses(values, cycle) & (step is not Step.MONTH)
+    values = np.where(collapsed, np.nan, values)
 
-    opening = previous_index(np.isfinite(reported)) < 0
-    if totals is not None:  # the first total is no period's count, but it was reported
-        opening &= np.isfinite(totals)
-    else:
-        opening[:] = False
+    # A first running total is no period's count, but it was reported.
+    blank = np.isnan(reported if totals is None else totals)
     flags = np.select(
-        [dumps, reported < 0, caught_up & runs.is_report, false_zero | (np.isnan(reported) & ~opening)],
-        [Oddity.DUMP, Oddity.CORRECTION, Oddity.CATCH_UP, Oddity.UNREPORTED],
+        [dumps, reported < 0, collapsed, caught_up & runs.is_report, false_zero | blank],
+        [Oddity.DUMP, Oddity.CORRECTION, Oddity.INCOMPLETE, Oddity.CATCH_UP, Oddity.UNREPORTED],
     )
     return Repair(values, flags)
 
@@ -115,19 +121,20 @@ class _Runs:
 
 
 def _usual_rate(reported: Floats, runs: _Runs, cycle: int) -> Floats:
-    """Counts per period before each run: the lower of the last two cycles, so that one spike is no level."""
+    """Counts per period expected in each run: a fall is continued, and one spike is no level."""
     rate = at(np.where(reported > 0, reported, np.nan), runs.closed) / (runs.length + 1)
     recent = trailing_mean(rate, cycle)
-    return at(np.minimum(recent, lagged(recent, cycle)), runs.opened)
+    earlier = lagged(recent, cycle)
+    return at(np.minimum(recent * (recent / earlier).clip(0.5, 1), earlier), runs.opened)
 
 
-def _routine_zeros(reported: Floats, runs: _Runs) -> Mask:
+def _routine(silent: Mask, runs: _Runs) -> Mask:
     """Weekdays with no report three weeks running, which are the region's rhythm and not gaps."""
-    quiet = ((reported == 0) & (runs.length < WEEK)).astype(np.float64)
+    quiet = (silent & (runs.length < WEEK)).astype(np.float64)
     third = quiet * lagged(quiet, WEEK, 0) * lagged(quiet, 2 * WEEK, 0)
     routine = third + lagged(third, -WEEK, 0) + lagged(third, -2 * WEEK, 0)
     # A silence of a week or more is judged by the rhythm of the week before it.
-    same_weekday = runs.opened - (runs.opened - np.arange(reported.shape[1])) % WEEK
+    same_weekday = runs.opened - (runs.opened - np.arange(silent.shape[1])) % WEEK
     return np.where(runs.length < WEEK, routine, at(routine, same_weekday)) > 0
 
 
@@ -140,6 +147,22 @@ def _dumps(values: Floats, runs: _Runs, step: Step) -> Mask:
     stands_out = runs.is_report & (values > DUMP_RATIO * largest) & (values - largest >= SMALLEST_DUMP)
     confirmed = np.isfinite(before + after) & (np.arange(values.shape[1]) < values.shape[1] - ahead)
     return stands_out & (confirmed | ((values > lone_ratio * before) & (before >= lone_base)))
+
+
+def _collapses(values: Floats, cycle: int) -> Mask:
+    """The weeks, counted back from the last day, that hold a small fraction of the two believed before them."""
+    collapsed = np.zeros(values.shape, bool)
+    last, before_last, age = np.zeros((3, len(values)))
+    for first in range(values.shape[1] % cycle, values.shape[1], cycle):
+        week = values[:, first : first + cycle].sum(axis=1)
+        level = np.minimum(last, before_last)
+        fell = (week < level / COLLAPSE_RATIO) & (level >= SMALLEST_COLLAPSE) & (age < LONGEST_COLLAPSE)
+        fell &= 2 * last >= before_last  # an outbreak that has just halved may really be ending
+        collapsed[:, first : first + cycle] = fell[:, None]
+        believed = np.isfinite(week) & ~fell
+        last, before_last = np.where(believed, [week, last], [last, before_last])
+        age = np.where(believed, 0, age + 1)
+    return collapsed
 
 
 def _short_gaps(values: Floats, runs: _Runs) -> Mask:

@@ -6,7 +6,7 @@ import pandas as pd
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.steps import WEEK, Step
-from epivane.sources.cells import as_dates, as_numbers, as_text, has_numbers
+from epivane.sources.cells import as_dates, as_numbers, has_numbers, tidied
 from epivane.sources.dataset import Dataset, Place, new_counts
 
 MOST_CELLS = 10_000_000  # regions × dates × signals
@@ -32,9 +32,10 @@ def read_frame(frame: pd.DataFrame) -> Dataset:
     given = dict(zip(signals, grid, strict=True))
     totals = {name: values for name, values in given.items() if "cumul" in name.casefold()}
     values = given | {name: new_counts(total) for name, total in totals.items()}
-    signal = next((name for name in signals if "cases" in name.casefold()), signals[0])
-    panel = Panel(tuple(regions), dates, step, values, signal)
-    return Dataset(panel, dict.fromkeys(regions, Place()), totals, notes=tuple(notes))
+    levels = frozenset(name for name in signals if name.casefold().startswith("active"))
+    obvious = signals if len(signals) == 1 else [name for name in signals if name.casefold() == "cases"]
+    panel = Panel(tuple(regions), dates, step, values, (obvious or signals)[0], levels)
+    return Dataset(panel, dict.fromkeys(regions, Place()), totals, notes=tuple(notes), needs_signal=not obvious)
 
 
 def _tidy(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -46,7 +47,7 @@ def _tidy(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}.")
     if "date" not in table:
         raise InputError(f"The table has no date column. {SHAPE}")
-    columns = {name: column if column.dtype.kind in "iufM" else as_text(column) for name, column in table.items()}
+    columns = {name: tidied(column) for name, column in table.items()}
     table = pd.DataFrame(columns).dropna(how="all")
 
     is_total = table["date"].astype("str").str.casefold().isin(["total", "totals"])
@@ -98,4 +99,6 @@ def _calendar(seen: pd.DatetimeIndex) -> tuple[Step, pd.DatetimeIndex]:
             f"The dates are not daily, weekly or monthly: {seen[odd].date()} is followed by "
             f"{seen[odd + 1].date()}. Date every week by the same weekday, its last."
         )
+    if np.median(gaps) > 1.5 * step.days and step is not Step.DAY:
+        raise InputError(f"Most dates are {np.median(gaps):.0f} days apart. The data must be daily, weekly or monthly.")
     return step, step.dates(first, round((last - seen[0]).days / step.days) + 1)

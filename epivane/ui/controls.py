@@ -102,7 +102,7 @@ def choose_request(link: Link, source: Source) -> Request:
             max_selections=MOST_REGIONS,
             placeholder="Choose a region",
             help=f"Up to {MOST_REGIONS}. The model learns from every region, whichever you choose.",
-            **link.bind("region", [dataset.default_region], partial(_parse_regions, dataset)),
+            **link.bind("region", [dataset.default_region], partial(_parse_regions, link, dataset)),
         )
         date_slot = st.container()
         step = _choose_step(link, source)
@@ -140,18 +140,23 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
         "what happened. Weekly forecasts start from the last whole week, Sunday to Saturday.",
         **link.bind("as_of", ends[-1].date(), parse),
     )
-    origin = find_origin(dataset, signal, step, pd.Timestamp(as_of))
+    origin = st.session_state["origin"] = find_origin(dataset, signal, step, pd.Timestamp(as_of))
+
+    def move(days: int) -> None:  # from the latest choice, since quick clicks come before the redraw
+        if (moved := st.session_state["origin"] + pd.Timedelta(days=days)) in ends:
+            st.session_state["origin"] = moved
+            choose("as_of", moved.date())
+
     with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
         for label, side, days in (("Week before", "left", -WEEK), ("Week after", "right", WEEK)):
-            other = origin + pd.Timedelta(days=days)
             st.button(
                 label,
                 type="tertiary",
                 icon=f":material/chevron_{side}:",
                 icon_position="left" if days < 0 else "right",
-                disabled=other not in ends,
-                on_click=choose,
-                args=("as_of", other.date()),
+                disabled=origin + pd.Timedelta(days=days) not in ends,
+                on_click=move,
+                args=(days,),
             )
     return origin
 
@@ -159,10 +164,8 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
 def _choose_step(link: Link, source: Source) -> Step:
     steps = [Step.WEEK.value, Step.DAY.value] if source.step is Step.DAY else [source.step.value]
 
-    def keep_the_span() -> None:
-        horizon = st.session_state["horizon"]
-        daily = st.session_state["step"] == Step.DAY
-        choose("horizon", horizon * WEEK if daily else math.ceil(horizon / WEEK))
+    def four_weeks(step: str) -> None:
+        choose("horizon", DEFAULT_HORIZON * (WEEK if step == Step.DAY else 1))
 
     step = st.segmented_control(
         "Time step",
@@ -171,7 +174,7 @@ def _choose_step(link: Link, source: Source) -> Step:
         required=True,
         width="stretch",
         help="Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm.",
-        **link.bind("step", steps[0], _one_of(steps, "step"), resets=("threshold",), then=keep_the_span),
+        **link.bind("step", steps[0], _one_of(steps, "step"), resets=("threshold",), then=four_weeks),
     )
     return Step(str(step))
 
@@ -232,11 +235,17 @@ def choose_display(link: Link, selection: data.Selection) -> Display:
         )
 
 
-def _parse_regions(dataset: Dataset, texts: list[str]) -> list[str]:
-    regions = dataset.find_regions(texts) if texts else []
-    if len(regions) > MOST_REGIONS:
-        raise InputError(f"A view holds {MOST_REGIONS} regions at most, not {len(regions)}.")
-    return regions
+def _parse_regions(link: Link, dataset: Dataset, texts: list[str]) -> list[str]:
+    """One unknown name does not cost the others."""
+    regions = []
+    for text in texts[:MOST_REGIONS]:
+        try:
+            regions += dataset.find_regions(text)
+        except InputError as error:
+            link.report(error)
+    if len(texts) > MOST_REGIONS:
+        link.report(InputError(f"A view holds {MOST_REGIONS} regions at most, not {len(texts)}."))
+    return list(dict.fromkeys(regions))
 
 
 def _parse_horizon(step: Step, text: str) -> int:

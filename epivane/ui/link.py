@@ -4,6 +4,7 @@ The viewer's choices live in the session as the link spells them. Streamlit's ow
 defaults out of the link, and turn an unknown value into the default without a word.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, TypeVar
 
@@ -12,7 +13,7 @@ import streamlit as st
 from epivane.core.errors import InputError
 
 Value = TypeVar("Value")
-_CHOICES, _WRITTEN, _KEEP = "link-choices", "link-written", "link-keep"
+_CHOICES, _WRITTEN, _KEEP, _EDITIONS = "link-choices", "link-written", "link-keep", "link-editions"
 
 
 class Link:
@@ -33,7 +34,7 @@ class Link:
         default: Value,
         parse: Callable[..., Value],
         resets: Iterable[str] = (),
-        then: Callable[[], None] | None = None,
+        then: Callable[[Any], None] | None = None,
     ) -> dict[str, Any]:
         """The arguments that tie a widget to the parameter `name`. Changing it forgets those in `resets`."""
         value = default
@@ -44,19 +45,28 @@ class Link:
                 elif texts[-1]:
                     value = parse(texts[-1])
             except InputError as error:
-                self._problems.append(str(error))
-        if name not in st.session_state or st.session_state[name] != value:
-            st.session_state[name] = value
+                self.report(error)
+        # A widget that must change its value is replaced. The browser may still send the old value with the
+        # next click, which the same widget would take for the viewer's choice.
+        editions = st.session_state.setdefault(_EDITIONS, Counter())
+        key = f"{name}-{editions[name]}"
+        if key in st.session_state and st.session_state[key] != value:
+            editions[name] += 1
+            key = f"{name}-{editions[name]}"
+        st.session_state.setdefault(key, value)
         self._shown[name] = _spell(value)
 
         def changed() -> None:
-            choose(name, st.session_state[name])
+            choose(name, st.session_state[key])
             for other in resets:
                 choose(other, None)
             if then:
-                then()
+                then(st.session_state[key])
 
-        return {"key": name, "on_change": changed}
+        return {"key": key, "on_change": changed}
+
+    def report(self, problem: InputError) -> None:
+        self._problems.append(str(problem))
 
     def write(self) -> None:
         st.session_state[_WRITTEN] = {name: texts for name, texts in self._shown.items() if texts}
@@ -65,7 +75,7 @@ class Link:
 
     def show_problems(self) -> None:
         if self._problems:
-            st.warning("Part of this view could not be shown, so defaults stand in.", icon=":material/link_off:")
+            st.warning("Part of this view could not be shown, so it was left out.", icon=":material/link_off:")
             st.text("\n".join(self._problems))  # anyone can write a link, so its words are never Markdown
 
 

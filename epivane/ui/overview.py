@@ -4,13 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from epivane.analysis import wording
-from epivane.analysis.outlook import compared_periods, outlook
+from epivane.analysis.outlook import outlook
 from epivane.charts.growth_map import growth_map
 from epivane.core.export import to_csv
 from epivane.core.forecast import Forecast
 from epivane.ui import data
 from epivane.ui.controls import Display, Request
 from epivane.ui.frame import literal
+from epivane.ui.summary import compared_spans
 
 _AMOUNTS = {"latest": "Latest", "expected": "Expected", "lower": "95% low", "upper": "95% high"}
 
@@ -28,11 +29,11 @@ def show_overview(request: Request, display: Display, forecast: Forecast) -> Non
     table[list(_AMOUNTS)] = table[list(_AMOUNTS)].mul(factors, axis="index")
 
     st.subheader("All regions", anchor=False)
-    span = "7 days" if compared_periods(data.snapshot(selection).panel) > 1 else selection.step
+    span, latest_span = compared_spans(selection, request.horizon)
     st.caption(
-        f"The {span} ending {wording.day(forecast.dates[-1])} against the latest reported {span}, in "
-        f"{literal(display.measure(selection))}. "
-        "Click a column's heading to sort by it. Unshaded regions have no forecast, or counts under 5."
+        f"The {span} ending {wording.day(forecast.dates[-1])} against the {latest_span}, in "
+        f"{literal(display.measure(selection))}. Click a column's heading to sort by it. "
+        "Unshaded regions have no forecast, or too little to measure growth by."
     )
     with st.grid(2, min_column_width=420):
         atlas = selection.source.atlas

@@ -103,8 +103,9 @@ def _show_oddities(selection: data.Selection, region: str) -> None:
     place, source = selection.dataset.places[region], selection.source
     recent = most_recent(oddities, selection.origin)
     if len(recent):
-        found = ". ".join(sorted(set(recent["kind"] + ": " + recent["treatment"])))
-        st.warning(f"Reporting was irregular in the last two weeks, which weigh most. {found}.", icon=":material/flag:")
+        kinds = ", ".join(sorted(set(recent["kind"].str.lower())))
+        text = f"Reporting was irregular in the last two weeks, which weigh most ({kinds}). The repairs are below."
+        st.warning(text, icon=":material/flag:")
     count = f"{len(oddities):,} reporting oddit{'y' if len(oddities) == 1 else 'ies'}"
     with st.expander(f"About this series: {count if len(oddities) else 'no reporting oddities'}"):
         for note in filter(None, (place.note, *source.notes)):

@@ -1,36 +1,53 @@
 """A region's forecast in plain words and key figures."""
 
+import math
+
 import streamlit as st
 
 from epivane.analysis import wording
 from epivane.analysis.outlook import Units, compared_periods, outlook
 from epivane.core.forecast import Forecast
 from epivane.core.quantiles import MEDIAN, interval
-from epivane.core.steps import Step
+from epivane.core.steps import WEEK, Step
 from epivane.ui import data
 from epivane.ui.controls import Display
 from epivane.ui.frame import literal
+
+
+def compared_spans(selection: data.Selection, horizon: int) -> tuple[str, str]:
+    """What `outlook` compares, in words: the end of the forecast, and the latest reports."""
+    past = data.snapshot(selection).panel
+    if past.is_level and selection.source.step is Step.DAY:
+        return "day", "latest reported day"
+    if selection.step is not Step.DAY:
+        return selection.step, f"latest reported {selection.step}"
+    days = compared_periods(past, horizon)
+    span = "day" if days == 1 else f"{days} days"
+    return span, f"latest reported {span}" if days == WEEK else f"same {span} of the latest reported week"
 
 
 def show_summary(selection: data.Selection, display: Display, forecast: Forecast, units: Units) -> None:
     past, step = data.snapshot(selection).panel, selection.step
     figures = outlook(forecast, past).iloc[0]
     percent = "%" if selection.source.is_percentage else ""
-    end, is_stock = wording.day(forecast.dates[-1]), past.is_level and selection.source.step is Step.DAY
-    span = "7 days" if compared_periods(past) > 1 else "day" if is_stock else step
+    end, (span, latest_span) = wording.day(forecast.dates[-1]), compared_spans(selection, forecast.horizon)
+    label = f"Expected in {step.spell(forecast.horizon)}"
     if display.cumulative:
         final = units.quantiles(forecast)[-1]
         amounts, when = [final[MEDIAN], *interval(final, 95)], f"in total by {end}"
     else:
         amounts = list(units.factor * figures[["expected", "lower", "upper"]])
-        when = f"on {end}" if is_stock else f"in the {span} ending {end}"
+        when = f"on {end}" if span == "day" else f"in the {span} ending {end}"
+        if (days := compared_periods(past, forecast.horizon)) > 1:
+            label = f"Expected over days {forecast.horizon - days + 1} to {forecast.horizon}"
     expected, lower, upper = (wording.number(float(amount)) for amount in amounts)
-    measure = ("" if percent else " ") + display.measure(selection)
     latest = wording.number(units.factor * figures["latest"]) + percent
+    if span in (Step.WEEK, "7 days") and not math.isnan(figures["latest_change"]):
+        latest += f", {wording.change(figures['latest_change'])} the week before"
     text = (
-        f"Expect about **{literal(expected + measure)}** {when}, with a 95% range of **{lower} to {upper}{percent}**. "
-        f"The latest reported {span} had {latest}, and a rise {'in new counts ' * display.cumulative}by then is "
-        f"{wording.likelihood(figures['chance_of_rise'])}."
+        f"Expect about **{literal(wording.amount(expected, display.measure(selection)))}** {when}, "
+        f"with a 95% range of **{lower} to {upper}{percent}**. The {latest_span} had {latest}. "
+        f"A rise {'in new counts ' * display.cumulative}by {end} is {wording.likelihood(figures['chance_of_rise'])}."
     )
     if peak := int(figures["peak_step"]):
         text += f" The forecast **peaks on the way**, in the week ending {wording.day(forecast.dates[peak - 1])}."
@@ -38,14 +55,14 @@ def show_summary(selection: data.Selection, display: Display, forecast: Forecast
 
     with st.container(horizontal=True):
         st.metric(
-            f"Expected in {step.spell(forecast.horizon)}",
+            label,
             expected + percent,
             help=f"The median {when}: the outcome is as likely to be above it as below it.",
         )
         st.metric(
             "Chance of a rise by then",
             wording.chance(figures["chance_of_rise"]),
-            help=f"The chance that the forecast's last {span} will be higher than the latest reported {span}.",
+            help=f"The chance that the forecast's last {span} will be higher than the {latest_span}.",
         )
         st.metric(
             *wording.pace(figures["growth"], figures["doubling_days"]),
@@ -53,8 +70,9 @@ def show_summary(selection: data.Selection, display: Display, forecast: Forecast
             "Not given for counts under 5, and called steady when it would take over a year.",
         )
         if display.threshold is not None:
+            is_flow = not (display.cumulative or past.is_level)
             st.metric(
-                f"Chance of passing {display.threshold:,.12g}{percent}",
+                f"Chance of passing {display.threshold:,.12g}{percent}{f' in a {step}' * is_flow}",
                 wording.chance(units.chance_of_passing(forecast, display.threshold)),
                 help=f"The share of simulated futures that are above the threshold in any {step} up to {end}.",
             )

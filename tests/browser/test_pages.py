@@ -153,6 +153,15 @@ def test_changing_the_date_and_step_retrains_and_back_undoes_it(page, expect, of
     expect(medians.last).to_have_attribute("aria-label", re.compile(f"Median: {daily.median[0, -1]:.0f};"))
 
 
+def test_a_click_straight_after_a_change_of_source_does_not_bring_back_the_old_view(page, expect, online):
+    page.goto(f"{online}?source=jhu&region=Tunisia&step=day&horizon=20&model=baseline")
+    expect(page.get_by_text("Expect about")).to_be_visible()
+    choose(page, "Source", "Indian states")
+    switch(page, "Log")
+    expect(page).to_have_url(re.compile("source=india.*region=India&step=week.*horizon=4&.*axis=log"))
+    expect(page.get_by_text("Part of this view")).to_have_count(0)
+
+
 def test_training_can_be_cancelled_and_survives_other_clicks(page, expect, tmp_path):
     with serve(tmp_path / "cold", tmp_path / "empty") as address:  # cold, so the wait is seconds long
         page.goto(f"{address}?source=sample")
@@ -167,7 +176,7 @@ def test_training_can_be_cancelled_and_survives_other_clicks(page, expect, tmp_p
 
 
 def test_a_bad_link_is_explained_and_its_text_stays_text(page, expect, offline):
-    page.goto(f"{offline}?source=sample&region=[Ohoi](/x)&horizon=99&as_of=soon&threshold=nan&model=**x**")
+    page.goto(f"{offline}?source=sample&region=[Ohoi](/x)&region=Utah&horizon=99&as_of=soon&threshold=nan&model=**x**")
     for words in ("Unknown region '[Ohoi](/x)'", "from 1 to 8 weeks", "'soon'", "'nan'", "'**x**'", "Expect about"):
         expect(page.get_by_text(words)).to_be_visible()
 
@@ -199,11 +208,11 @@ def test_the_live_source_shows_its_age_and_refreshes(page, expect, tmp_path):
 @pytest.mark.parametrize(
     ("query", "words", "shape"),
     [
-        ("source=jhu&signal=deaths&region=China&as_of=2023-01-21", "Backlog dump: replaced by an estimate", "Brazil"),
+        ("source=jhu&signal=deaths&region=China&as_of=2023-01-21", "(backlog dump)", "Brazil"),
         ("source=jhu&signal=recovered&region=Sweden", "No forecast", "Brazil"),
         ("source=india&signal=active&region=Kerala&step=day&as_of=2021-04-10", "active cases on 14 April", "Bihar"),
         ("source=ili&region=Texas", "% of visits for ILI in the week", "Ohio"),
-        ("source=vaccinations&region=Texas", "Unreported: filled from the next report", "Ohio"),
+        ("source=vaccinations&region=Texas", "(catch-up report, unreported)", "Ohio"),
     ],
 )
 def test_real_sources_draw_their_oddities_and_maps(page, expect, online, query, words, shape):

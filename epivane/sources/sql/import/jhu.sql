@@ -28,6 +28,14 @@ INSERT INTO places BY NAME
     FROM parts JOIN lookup nation ON nation.Country_Region = region AND nation.Province_State IS NULL
     WHERE nation.Population IS NOT NULL;
 
+UPDATE places SET aliases = aliases || others FROM (
+    VALUES ('US', ['United States']), ('United Kingdom', ['UK']), ('Korea, South', ['South Korea']),
+           ('Korea, North', ['North Korea']), ('Czechia', ['Czech Republic']), ('Taiwan*', ['Taiwan']),
+           ('Burma', ['Myanmar']), ('Turkey', ['Türkiye']), ('Cote d''Ivoire', ['Côte d''Ivoire', 'Ivory Coast']),
+           ('Congo (Kinshasa)', ['DRC', 'Democratic Republic of the Congo']), ('Holy See', ['Vatican']),
+           ('West Bank and Gaza', ['Palestine']), ('Cabo Verde', ['Cape Verde'])
+) AS everyday (name, others) WHERE region = name;
+
 INSERT INTO places BY NAME
     SELECT 'World' AS region, sum(population) AS population, true AS is_total,
         'The sum of all rows, ships and Olympic Games included. Recoveries count only where reported.' AS note
