@@ -34,7 +34,6 @@ class Case:
         return f"{self.source} {self.signal}, {self.horizon} {self.step}s{alone}"
 
 
-# The default's settings were chosen on data before September 2021, and on flu in 2023-24.
 CASES = (
     Case("jhu", "cases", "2021-09-04", "2022-12-31"),
     Case("jhu", "cases", "2021-09-04", "2022-12-31", horizon=8),
