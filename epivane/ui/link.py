@@ -13,7 +13,8 @@ import streamlit as st
 from epivane.core.errors import InputError
 
 Value = TypeVar("Value")
-_CHOICES, _WRITTEN, _KEEP, _EDITIONS = "link-choices", "link-written", "link-keep", "link-editions"
+_CHOICES, _WRITTEN, _KEEP = "link-choices", "link-written", "link-keep"
+_EDITIONS, _DRAWN = "link-editions", "link-drawn"
 
 
 class Link:
@@ -26,6 +27,7 @@ class Link:
             st.session_state[_CHOICES], st.session_state[_WRITTEN] = _in_address(), _in_address()
         self._choices: dict[str, list[str]] = st.session_state.setdefault(_CHOICES, {})
         self._problems: list[str] = []
+        st.session_state[_DRAWN] = set()
         self._shown: dict[str, list[str]] = {}
 
     def bind(
@@ -54,9 +56,13 @@ class Link:
             editions[name] += 1
             key = f"{name}-{editions[name]}"
         st.session_state.setdefault(key, value)
+        st.session_state[_DRAWN].add(key)
         self._shown[name] = _spell(value)
 
         def changed() -> None:
+            # Streamlit may also call this once a widget has left the page, with the value that it last had.
+            if key not in st.session_state[_DRAWN] and st.session_state[key] == value:
+                return
             choose(name, st.session_state[key])
             for other in resets:
                 choose(other, None)

@@ -153,12 +153,28 @@ def test_changing_the_date_and_step_retrains_and_back_undoes_it(page, expect, of
     expect(medians.last).to_have_attribute("aria-label", re.compile(f"Median: {daily.median[0, -1]:.0f};"))
 
 
+def test_a_new_date_stays_while_its_forecast_and_verdict_arrive(page, expect, online):
+    page.goto(f"{online}?source=jhu&as_of=2020-08-01")
+    for day in ("8 August", "15 August", "22 August", "29 August", "5 September"):
+        expect(page.get_by_text("In 12 recent rounds")).to_be_visible()
+        page.get_by_role("button", name="Week after").click()
+        expect(page.get_by_text(f"with data up to {day}")).to_be_visible()
+        expect(page.get_by_text("Replaying")).to_be_visible()
+        expect(page.get_by_text("Replaying")).to_have_count(0)
+        expect(page.get_by_text(f"with data up to {day}")).to_be_visible()
+
+
 def test_a_click_straight_after_a_change_of_source_does_not_bring_back_the_old_view(page, expect, online):
     page.goto(f"{online}?source=jhu&region=Tunisia&step=day&horizon=20&model=baseline")
     expect(page.get_by_text("Expect about")).to_be_visible()
     choose(page, "Source", "Indian states")
     switch(page, "Log")
     expect(page).to_have_url(re.compile("source=india.*region=India&step=week.*horizon=4&.*axis=log"))
+    choose(page, "Source", "countries")
+    switch(page, "Linear")
+    choose(page, "Signal", "Deaths")
+    switch(page, "Daily")
+    expect(page).to_have_url(re.compile("signal=deaths&region=World&step=day&as_of=2023-03-09&horizon=28"))
     expect(page.get_by_text("Part of this view")).to_have_count(0)
 
 
