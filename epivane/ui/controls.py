@@ -1,7 +1,8 @@
 """The controls that choose what is forecast and how it is shown."""
 
 import math
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -50,27 +51,50 @@ class Display:
         return selection.source.signals[selection.signal] + " per 100,000" * self.per_capita
 
 
-def _one_of(names: Iterable[str], noun: str) -> Callable[[str], str]:
-    return partial(match_name, names=list(names), noun=noun)
+def _select(
+    link: Link, name: str, titles: Mapping[str, str], default: str, help: str, resets: Iterable[str] = ()
+) -> str:
+    value, binding = link.bind(name, default, partial(match_name, names=titles, noun=name), resets)
+    options = list(titles)
+    st.selectbox(name.capitalize(), options, options.index(value), titles.__getitem__, help=help, **binding)
+    return value
+
+
+def _switch(
+    link: Link,
+    name: str,
+    titles: Mapping[str, str],
+    help: str,
+    resets: Iterable[str] = (),
+    then: Callable[[str], None] | None = None,
+) -> str:
+    """A row of buttons, of which the first is the default."""
+    value, binding = link.bind(name, next(iter(titles)), partial(match_name, names=titles, noun=name), resets, then)
+    st.segmented_control(
+        name.capitalize(),
+        list(titles),
+        default=value,
+        format_func=titles.__getitem__,
+        required=True,
+        help=help,
+        **binding,
+    )
+    return value
 
 
 def choose_source(link: Link) -> Source:
     # The opening view never waits on the internet.
     at_hand = mirror() or not store.needs_download(SERIES_SOURCES["jhu"])
-    opening = st.session_state.setdefault("opening-source", "jhu" if at_hand else "sample")
-    name = st.sidebar.selectbox(
-        "Source",
-        list(SERIES_SOURCES),
-        format_func=lambda name: SERIES_SOURCES[name].title,
-        help="Public surveillance data, downloaded on first use. The sample needs no download.",
-        **link.bind(
+    with st.sidebar:
+        name = _select(
+            link,
             "source",
-            opening,
-            _one_of(SERIES_SOURCES, "source"),
+            {name: source.title for name, source in SERIES_SOURCES.items()},
+            st.session_state.setdefault("opening-source", "jhu" if at_hand else "sample"),
+            "Public surveillance data, downloaded on first use. The sample needs no download.",
             resets=("signal", "region", "as_of", "step", "horizon", "units", "counts", "threshold"),
-        ),
-    )
-    return SERIES_SOURCES[str(name)]
+        )
+    return SERIES_SOURCES[name]
 
 
 def offer_refresh(source: Source, label: str) -> None:
@@ -89,39 +113,34 @@ def offer_refresh(source: Source, label: str) -> None:
 def choose_request(link: Link, source: Source) -> Request:
     dataset, copy = data.open_public(source)
     with st.sidebar:
-        signal = st.selectbox(
-            "Signal",
-            list(source.signals),
-            format_func=lambda name: source.signals[name][0].upper() + source.signals[name][1:],
-            help="What is counted. The model may read the source's other signals as early warning.",
-            **link.bind("signal", dataset.panel.signal, dataset.find_signal, resets=("threshold", "counts")),
+        signal = _select(
+            link,
+            "signal",
+            {name: noun[0].upper() + noun[1:] for name, noun in source.signals.items()},
+            dataset.panel.signal,
+            "What is counted. The model may read the source's other signals as early warning.",
+            resets=("threshold", "counts"),
         )
-        regions = st.multiselect(
+        regions, binding = link.bind("region", [dataset.default_region], partial(_parse_regions, link, dataset))
+        st.multiselect(
             "Regions",
             list(dataset.places),
+            regions,
             max_selections=MOST_REGIONS,
             placeholder="Choose a region",
             help=f"Up to {MOST_REGIONS}. The model learns from every region, whichever you choose.",
-            **link.bind("region", [dataset.default_region], partial(_parse_regions, link, dataset)),
+            **binding,
         )
         date_slot = st.container()
         step = _choose_step(link, source)
         with date_slot:
             origin = _choose_origin(link, dataset, signal, step)
-        horizon = st.slider(
-            f"Horizon, in {step}s",
-            1,
-            step.longest_horizon,
-            help="How far ahead to forecast. Ranges widen quickly beyond four weeks.",
-            **link.bind("horizon", DEFAULT_HORIZON, partial(_parse_horizon, step)),
-        )
-        model = st.selectbox(
-            "Model",
-            list(MODELS),
-            help="\n\n".join(f"**{name}**: {literal(each.summary)}" for name, each in MODELS.items()),
-            **link.bind("model", DEFAULT_MODEL, _one_of(MODELS, "model")),
-        )
-    return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, int(horizon), model)
+        horizon, binding = link.bind("horizon", DEFAULT_HORIZON, partial(_parse_horizon, step))
+        advice = "How far ahead to forecast. Ranges widen quickly beyond four weeks."
+        st.slider(f"Horizon, in {step}s", 1, step.longest_horizon, horizon, help=advice, **binding)
+        summaries = "\n\n".join(f"**{name}**: {literal(each.summary)}" for name, each in MODELS.items())
+        model = _select(link, "model", {name: name for name in MODELS}, DEFAULT_MODEL, summaries)
+    return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, horizon, model)
 
 
 def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.Timestamp:
@@ -131,14 +150,16 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
         find_origin(dataset, signal, step, parse_date(text))
         return parse_date(text).date()
 
-    as_of = st.date_input(
+    as_of, binding = link.bind("as_of", ends[-1].date(), parse)
+    st.date_input(
         "As of",
+        as_of,
         min_value=ends[0].date(),
         max_value=(step.dates_after(ends[-1], 1)[0] - pd.Timedelta(days=1)).date(),
         format="YYYY-MM-DD",
         help="The model sees nothing after this date. Choose a past date to compare its forecast with "
         "what happened. Weekly forecasts start from the last whole week, Sunday to Saturday.",
-        **link.bind("as_of", ends[-1].date(), parse),
+        **binding,
     )
     origin = st.session_state["origin"] = find_origin(dataset, signal, step, pd.Timestamp(as_of))
 
@@ -162,77 +183,39 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
 
 
 def _choose_step(link: Link, source: Source) -> Step:
-    steps = [Step.WEEK.value, Step.DAY.value] if source.step is Step.DAY else [source.step.value]
-
     def four_weeks(step: str) -> None:
         choose("horizon", DEFAULT_HORIZON * (WEEK if step == Step.DAY else 1))
 
-    step = st.segmented_control(
-        "Time step",
-        steps,
-        format_func=lambda name: Step(name).adjective.capitalize(),
-        required=True,
-        width="stretch",
-        help="Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm.",
-        **link.bind("step", steps[0], _one_of(steps, "step"), resets=("threshold",), then=four_weeks),
-    )
-    return Step(str(step))
+    steps = [Step.WEEK, Step.DAY] if source.step is Step.DAY else [source.step]
+    titles = {step.value: step.adjective.capitalize() for step in steps}
+    advice = "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
+    return Step(_switch(link, "step", titles, advice, resets=("threshold",), then=four_weeks))
 
 
 def choose_display(link: Link, selection: data.Selection) -> Display:
-    def switch(name: str, label: str, options: dict[str, str], help: str, offered: bool = True) -> bool:
-        """Whether the second of two options is chosen."""
-        first, second = options
-        if not offered:
-            return False
-        resets = ("threshold",) if name in ("units", "counts") else ()
-        binding = link.bind(name, first, _one_of(options, name), resets)
-        chosen = st.segmented_control(
-            label, list(options), format_func=options.__getitem__, required=True, help=help, **binding
-        )
-        return chosen == second
-
+    units = counts = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        return Display(
-            per_capita=switch(
-                "units",
-                "Units",
-                {"count": "Count", "per-100k": "Per 100,000"},
-                "Rates per 100,000 people make regions of different sizes comparable.",
-                not selection.source.is_percentage,
-            ),
-            cumulative=switch(
-                "counts",
-                "Counts",
-                {"new": "New", "cumulative": "Cumulative"},
-                "Cumulative adds simulated futures to the total reported so far.",
-                selection.signal not in selection.source.levels,
-            ),
-            log=switch(
-                "axis",
-                "Axis",
-                {"linear": "Linear", "log": "Log"},
-                "On a log axis, steady exponential growth is a straight line. Zeros lie at the foot.",
-            ),
-            whole_history=switch(
-                "history",
-                "History",
-                {"recent": "Recent", "all": "All"},
-                "The model always learns from all of it.",
-            ),
-            threshold=st.number_input(
-                "Threshold",
-                min_value=0.0,
-                value=None,
-                step=1.0,
-                format="%g",
-                placeholder="Type a number",
-                width=190,
-                help="A level that matters to you, such as capacity, in the chart's units. "
-                "You get the chance that it is passed at any time within the horizon.",
-                **link.bind("threshold", None, _parse_threshold),
-            ),
+        if not selection.source.is_percentage:
+            advice = "Rates per 100,000 people make regions of different sizes comparable."
+            units = _switch(link, "units", {"count": "Count", "per-100k": "Per 100,000"}, advice, ("threshold",))
+        if selection.signal not in selection.source.levels:
+            advice = "Cumulative adds simulated futures to the total reported so far."
+            counts = _switch(link, "counts", {"new": "New", "cumulative": "Cumulative"}, advice, ("threshold",))
+        advice = "On a log axis, steady exponential growth is a straight line. Zeros lie at the foot."
+        axis = _switch(link, "axis", {"linear": "Linear", "log": "Log"}, advice)
+        history = _switch(link, "history", {"recent": "Recent", "all": "All"}, "The model learns from all of it.")
+        threshold, binding = link.bind("threshold", "", _parse_threshold)
+        st.text_input(
+            "Threshold",
+            threshold,
+            placeholder="Type a number",
+            width=150,
+            help="A level that matters to you, such as capacity, in the chart's units. "
+            "You get the chance that it is passed at any time within the horizon.",
+            **binding,
         )
+    level = float(threshold) if threshold else None
+    return Display(units == "per-100k", counts == "cumulative", axis == "log", history == "all", level)
 
 
 def _parse_regions(link: Link, dataset: Dataset, texts: list[str]) -> list[str]:
@@ -253,8 +236,8 @@ def _parse_horizon(step: Step, text: str) -> int:
     return int(text)
 
 
-def _parse_threshold(text: str) -> float | None:
-    threshold = float(pd.to_numeric(text, errors="coerce"))
-    if not 0 <= threshold < 1e15:
-        raise InputError(f"The threshold must be a number, 0 or more, not {text!r}.")
-    return threshold
+def _parse_threshold(text: str) -> str:
+    plain = re.sub(r"[, ](\d{3})\b", r"\1", text.strip())
+    if not re.fullmatch(r"\d{0,12}\.?\d{1,6}", plain):
+        raise InputError(f"The threshold must be a number such as 2500 or 0.5, not {text!r}.")
+    return plain

@@ -37,8 +37,11 @@ class Link:
         parse: Callable[..., Value],
         resets: Iterable[str] = (),
         then: Callable[[Any], None] | None = None,
-    ) -> dict[str, Any]:
-        """The arguments that tie a widget to the parameter `name`. Changing it forgets those in `resets`."""
+    ) -> tuple[Value, dict[str, Any]]:
+        """The parameter's value, to start its widget with, and the arguments that tie the two together.
+
+        Changing the widget forgets the parameters in `resets`, and calls `then` with the new value.
+        """
         value = default
         if texts := self._choices.get(name):
             try:
@@ -52,16 +55,16 @@ class Link:
         # next click, which the same widget would take for the viewer's choice.
         editions = st.session_state.setdefault(_EDITIONS, Counter())
         key = f"{name}-{editions[name]}"
-        if key in st.session_state and st.session_state[key] != value:
+        if key not in st.session_state or st.session_state[key] != value:
             editions[name] += 1
             key = f"{name}-{editions[name]}"
-        st.session_state.setdefault(key, value)
         st.session_state[_DRAWN].add(key)
         self._shown[name] = _spell(value)
 
         def changed() -> None:
-            # Streamlit may also call this once a widget has left the page, with the value that it last had.
-            if key not in st.session_state[_DRAWN] and st.session_state[key] == value:
+            # Streamlit may also call this for a widget that has been replaced, or has left the page.
+            gone = key not in st.session_state[_DRAWN]
+            if key != f"{name}-{editions[name]}" or (gone and st.session_state[key] == value):
                 return
             choose(name, st.session_state[key])
             for other in resets:
@@ -69,7 +72,7 @@ class Link:
             if then:
                 then(st.session_state[key])
 
-        return {"key": key, "on_change": changed}
+        return value, {"key": key, "on_change": changed}
 
     def report(self, problem: InputError) -> None:
         self._problems.append(str(problem))
@@ -104,4 +107,4 @@ def _in_address() -> dict[str, list[str]]:
 def _spell(value: object) -> list[str]:
     if isinstance(value, list):
         return [str(each) for each in value] or [""]
-    return [] if value is None else [f"{value:.12g}" if isinstance(value, float) else str(value)]
+    return [] if value in (None, "") else [str(value)]

@@ -1,7 +1,6 @@
 import io
 import re
 import sys
-from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
@@ -44,10 +43,6 @@ def choose(page, label, option):
 
 def switch(page, option):
     page.get_by_test_id("stButtonGroup").get_by_text(option, exact=True).click()
-
-
-def view(page):
-    return parse_qs(urlsplit(page.url).query)
 
 
 def test_a_link_to_a_cold_server_shows_the_command_lines_numbers(page, expect, mirror, tmp_path, real_data, capsys):
@@ -115,15 +110,15 @@ def test_every_control_changes_the_answer_and_the_link_restores_it(page, expect,
     expect(expected).to_have_text(wording.number(cumulative * per_capita))
     switch(page, "Log")
     expect(page.locator("[aria-label*='Cumulative deaths per 100,000'][aria-label*='log scale']")).to_be_visible()
-    page.get_by_role("spinbutton", name="Threshold").fill("80")
+    page.get_by_role("textbox", name="Threshold").fill("80")
     page.keyboard.press("Enter")
     chance = wording.chance(Units(per_capita, total).chance_of_passing(forecast.first(3), 80))
     expect(metric(page, "Chance of passing 80")).to_have_text(chance)
     choose(page, "Regions", "Utah")
     expect(page.get_by_role("heading", name="Utah")).to_be_visible()
 
-    assert view(page)["region"] == ["Ohio", "Utah"]
-    assert view(page)["model"] == ["quantile-network"]  # defaults are spelled out
+    expect(page).to_have_url(re.compile("region=Ohio&region=Utah"))
+    expect(page).to_have_url(re.compile("model=quantile-network"))  # defaults are spelled out
     page.reload()
     expect(metric(page, "Chance of passing 80")).to_have_text(chance)
     expect(page.get_by_role("heading", name="Utah")).to_be_visible()
