@@ -83,6 +83,12 @@ def test_the_series_shows_repairs_before_the_origin_and_reports_after_it():
     assert (table["reported"][2], table["total"][4]) == (-40, 360)
 
 
+def test_a_late_report_is_not_shown_twice():
+    dataset = open_dataset(frame([[*[100] * 21, 0, 200]], Step.DAY))
+    then, now = (Snapshot.take(dataset, "cases", Step.DAY, dataset.panel.dates[last]) for last in (20, -1))
+    assert_array_equal(series_table(dataset, then, now, "R0")["value"][-2:], [np.nan, 200])
+
+
 def track_record(table, origin, model):
     dataset = open_dataset(table)
     return [

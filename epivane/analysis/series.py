@@ -33,12 +33,15 @@ class Snapshot:
 def series_table(dataset: Dataset, then: Snapshot, now: Snapshot, region: str) -> pd.DataFrame:
     """A row for each period up to `now`: `date, value, reported, total, later, oddity`.
 
-    Up to `then`, `value` is what the model saw. Later it is the count as reported, or the repaired one where
-    the report was blank, negative or a false zero.
+    Up to `then`, `value` is what the model saw. Later it is the count as reported, unless that was negative or
+    a false zero.
     """
     signal, dates, known = now.panel.signal, now.panel.dates, len(then.panel.dates)
     reported = aggregate(dataset.panel.only(signal).select([region]), now.panel.step).target[0, : len(dates)]
-    value = np.where(reported > 0, reported, now.panel.select([region]).target[0])
+    repaired = now.panel.select([region]).target[0]
+    value = np.where((reported > 0) | (reported == repaired), reported, np.nan)
+    if now.panel.step is not dataset.panel.step:  # a week with a blank day has no total as reported
+        value = np.where(np.isnan(reported), repaired, value)
     value[:known] = then.panel.select([region]).target[0]
     total = dataset.running_total(signal)[dataset.panel.regions.index(region), dataset.panel.dates.isin(dates)]
     return pd.DataFrame(
