@@ -114,8 +114,7 @@ def _build(source: Source, folder: Path, receipts: list[Receipt], previous: Stor
         try:
             _import(connection, source, folder)
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.IntegrityError) as error:
-            fault: str | None = "a file is cut off, or lacks the publisher's columns and values"
-            raise _rejection(source, fault) from error
+            raise _rejection(source, "a file is cut off, or lacks the publisher's columns and values") from error
         now = datetime.now(UTC).replace(tzinfo=None)
         connection.execute("INSERT INTO source VALUES (?, ?, ?, ?)", [FORMAT, source.name, source.licence, now])
         connection.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", [astuple(each) for each in receipts])
@@ -132,7 +131,8 @@ def _fault(connection: Connection, source: Source, previous: Stored | None) -> s
     # A live publisher may be a few weeks behind for one region.
     settings = {"days": source.step.days, "lag": 28 if source.live else 0}
     checks = connection.execute(sql("check"), settings).fetchall()
-    if source.signals and len(checks) < len(source.signals.keys() - source.levels or {None}):
+    counts = source.signals.keys() - source.levels  # a level may be derived, and not published
+    if source.signals and (not checks or counts - {signal for signal, *_ in checks}):
         return "a file holds no rows for the known regions"
     for signal, repeats, filled, known, regions in checks:
         if repeats:
@@ -146,7 +146,7 @@ def _fault(connection: Connection, source: Source, previous: Stored | None) -> s
     return None
 
 
-def _rejection(source: Source, fault: str | None) -> SourceError:
+def _rejection(source: Source, fault: str) -> SourceError:
     return SourceError(f"The download of {source.name} was not stored: {fault}. Try again, or check the mirror.")
 
 
