@@ -1,11 +1,14 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 from functools import partial
 
 import pytest
 
 from epivane.core.errors import InputError
+from epivane.core.paths import APP_ROOT
 from epivane.ui.worker import Task, Worker
 
 
@@ -108,6 +111,22 @@ def test_a_killed_process_is_replaced_and_its_work_redone(worker, log, tmp_path)
     (tmp_path / "go").touch()
     assert result(worker, "one", slow) == "a"
     assert worker.process_id != killed
+
+
+def test_a_server_that_stops_mid_job_starts_no_new_process(log, tmp_path):
+    script = f"""
+import atexit, time
+atexit.register(time.sleep, 1)  # runs last, and gives a replacement time to show
+from pathlib import Path
+from tests.test_worker import Worker, start, task
+class Counting(Worker):
+    def _start_process(self):
+        print("started", flush=True)
+        super()._start_process()
+start(Counting(), "one", task(Path({str(log)!r}), "a", Path({str(tmp_path / "never")!r})))
+"""
+    stopped = subprocess.run([sys.executable, "-c", script], cwd=APP_ROOT, capture_output=True, text=True)
+    assert (stopped.stdout, stopped.stderr) == ("started\n", "")
 
 
 def test_failures_become_messages_and_the_worker_goes_on(worker, log):

@@ -3,6 +3,7 @@
 Viewers say what they want and ask again for news. Results are kept by key, so nothing is computed twice.
 """
 
+import atexit
 import threading
 import time
 from collections import OrderedDict
@@ -46,6 +47,7 @@ class Worker:
         self._start_process()
         self._thread = threading.Thread(target=self._dispatch, name="epivane-worker", daemon=True)
         self._thread.start()
+        atexit.register(self.close)  # or the process that Python ends on the way out would be replaced
 
     @property
     def process_id(self) -> int:
@@ -71,6 +73,7 @@ class Worker:
             self._finished = OrderedDict(item for item in self._finished.items() if not item[1].error)
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         with self._changed:
             self._closed = True
             self._process.terminate()
