@@ -14,7 +14,7 @@ with page("Data"):
     with st.grid(2, min_column_width=340):
         for source in SOURCES.values():
             with st.card(literal(source.title), caption=f"`{source.name}`"):
-                st.markdown(f"From {literal(source.credit)}. Licence: {literal(source.licence)}.")
+                st.markdown(literal(source.attribution))
                 for note in source.notes:
                     st.caption(literal(note))
                 if not source.files:

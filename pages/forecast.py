@@ -20,7 +20,7 @@ with page("Forecast"):
         request = controls.choose_request(link, source)
         st.caption(
             f"{literal(source.title)}, with data up to **{wording.day(request.selection.origin)}**. "
-            f"From {literal(source.credit)}. Licence: {literal(source.licence)}."
+            f"{literal(source.attribution)}"
         )
         if source.live and (stored := data.stored(source)):
             with st.container(horizontal=True, vertical_alignment="center"):

@@ -71,7 +71,7 @@ def catalog() -> str:
         signals = f" ({source.step.adjective}: {', '.join(source.signals)})" if source.signals else ""
         lines += [
             f"{source.name:<14}{source.title}{signals}",
-            f"{'':<14}From {source.credit}. Licence: {source.licence}.",
+            f"{'':<14}{source.attribution}",
             f"{'':<14}{holding(source)}",
         ]
     return "\n".join([*lines, "", f"Workspace: {workspace()}", ""])
@@ -94,7 +94,7 @@ def inspection(dataset: Dataset, signal: str, regions: Sequence[str]) -> str:
     ]
     if source:
         stored = store.describe(source)
-        lines = [source.title, f"From {source.credit}. Licence: {source.licence}.", holding(source), *lines]
+        lines = [source.title, source.attribution, holding(source), *lines]
         lines += source.notes
         lines += [f"{region}: {note}" for region in regions if (note := dataset.places[region].note)]
         lines += [f"File: {file.address} (SHA-256 {file.sha256})" for file in (stored.files if stored else ())]

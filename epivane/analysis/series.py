@@ -1,6 +1,6 @@
 """A region's curve as a reader needs it: what was reported, what the model saw, and what came later."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -23,8 +23,7 @@ class Snapshot:
 
     @classmethod
     def take(cls, dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp) -> Self:
-        alone = replace(dataset, panel=dataset.panel.only(signal))
-        return cls(history(alone, signal, step, origin), list_oddities(alone, signal, origin))
+        return cls(history(dataset.only(signal), signal, step, origin), list_oddities(dataset, signal, origin))
 
     def oddities_in(self, region: str) -> pd.DataFrame:
         return self.oddities[self.oddities["region"] == region]

@@ -39,7 +39,7 @@ def score_rounds(
     progress: Progress = ignore_progress,
 ) -> pd.DataFrame:
     """Fit at the first round with enough data, forecast from each, and score beside the baseline."""
-    truth = history(dataset, signal, step, known_until)
+    truth = history(dataset.only(signal), signal, step, known_until)
     fitted, tables = None, []
     for origin in rounds:
         past = history(dataset, signal, step, origin)

@@ -45,6 +45,10 @@ class Source:
     live: bool = False
     notes: tuple[str, ...] = ()
 
+    @property
+    def attribution(self) -> str:
+        return f"From {self.credit}. Licence: {self.licence}."
+
 
 def _jhu_file(path: str) -> PublishedFile:
     return PublishedFile("CSSEGISandData/COVID-19", "master", f"csse_covid_19_data/{path}")

@@ -1,7 +1,8 @@
 """A source as read, before any repair, with what is known about its regions."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -51,6 +52,10 @@ class Dataset:
             raise InputError("Name at least one region, or leave the argument out for all of them.")
         aliases = {alias: name for name, place in self.places.items() for alias in place.aliases}
         return list(dict.fromkeys(match_name(str(name), self.places, "region", aliases) for name in names))
+
+    def only(self, signal: str) -> Self:
+        """Without the other signals, which `history` would repair too."""
+        return replace(self, panel=self.panel.only(signal))
 
     def running_total(self, signal: str) -> Floats:
         """The publisher's own total where there is one, so the opening balance and corrections count."""

@@ -28,7 +28,7 @@ def show_region(request: Request, display: Display, region: str, forecast: Forec
     opening = series.loc[~series["later"], "total"].fillna(0).iloc[-1] if display.cumulative else None
     units = Units(display.factor(selection, region), opening)
 
-    with st.container(border=True, key=f"card-{request.regions.index(region)}"):
+    with st.container(border=True):
         st.subheader(literal(region), anchor=False)
         summary, chart, record = st.container(), st.container(), st.container()
         fan = None
