@@ -1,4 +1,4 @@
-"""Replay real forecast-hub rounds through `epivane.forecast`, each on the data as it stood that week."""
+"""Replay real forecast-hub rounds through a model, each on the data as it stood that week."""
 
 import time
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 
 import epivane
 from benchmarks.summary import summarise
-from epivane.models.catalog import DEFAULT_MODEL
+from epivane.models.catalog import DEFAULT_MODEL, find_model
 
 TASK = ["origin", "region", "step"]
 
@@ -19,15 +19,17 @@ def by_task(forecasts: pd.DataFrame) -> pd.DataFrame:
     return forecasts.pivot(index=TASK, columns="level", values="value").astype(float).dropna()
 
 
-def replay(folder: Path, model: str, donors: str | None = None, every: int = 1) -> pd.DataFrame:
+def replay(folder: Path, model: str, donors: str | None = None, every: int = 1, refit_every: int = 1) -> pd.DataFrame:
     vintages = pd.read_parquet(folder / "vintages.parquet")
     # A task's folder is named for its signal, unless its table has only one.
     signals = [name for name in vintages.columns if name not in ("origin", "region", "date")]
     signal = next((name for name in signals if name in folder.name), signals[0])
-    forecasts = [
-        epivane.forecast(table.drop(columns="origin"), signal=signal, model=model, donors=donors).to_frame()
-        for _, table in list(vintages.groupby("origin"))[::every]
-    ]
+    forecasts = []
+    for number, (_, table) in enumerate(list(vintages.groupby("origin"))[::every]):
+        past = epivane.load(table.drop(columns="origin"), signal=signal, donors=donors)
+        if number % refit_every == 0:
+            fitted = find_model(model).fit(past, 4)
+        forecasts.append(fitted.predict(past).to_frame())
     return by_task(pd.concat(forecasts))
 
 
@@ -52,6 +54,7 @@ def main(
     model: Annotated[list[str] | None, typer.Option(help="Default: the default model and baseline.")] = None,
     donors: Annotated[str | None, typer.Option(help="A source to learn from too.")] = None,
     since: Annotated[str | None, typer.Option(help="Score only the rounds from this date.")] = None,
+    refit_every: Annotated[int, typer.Option(min=1, help="Rounds that share a fit.")] = 1,
 ) -> None:
     for task in sorted(path.parent for path in folder.rglob("vintages.parquet")):
         hub = hub_forecasts(task)
@@ -61,7 +64,7 @@ def main(
         rows = {f"hub {name}": score(table, hub["baseline"], final) for name, table in hub.items()}
         for name in model or [DEFAULT_MODEL, "baseline"]:
             start = time.perf_counter()
-            forecasts = replay(task, name, donors)
+            forecasts = replay(task, name, donors, refit_every=refit_every)
             seconds = (time.perf_counter() - start) / forecasts.index.get_level_values("origin").nunique()
             rows[name] = score(forecasts, hub["baseline"], final) | {"seconds a round": seconds}
         table = pd.DataFrame.from_dict(rows, orient="index")

@@ -21,7 +21,7 @@ from epivane.core.errors import EpivaneError, InputError
 from epivane.core.export import to_csv
 from epivane.core.progress import Progress
 from epivane.core.steps import DEFAULT_HORIZON
-from epivane.models.catalog import DEFAULT_MODEL, MODELS
+from epivane.models.catalog import DEFAULT_MODEL
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, find_source
 from epivane.sources.dataset import Dataset
@@ -59,7 +59,7 @@ def forecast(
     source: SourceArgument,
     signal: SignalOption = None,
     regions: RegionOption = None,
-    model: Annotated[str, typer.Option(help=f"{', '.join(MODELS)}.")] = DEFAULT_MODEL,
+    model: Annotated[str, typer.Option(help="`epivane models` lists them.")] = DEFAULT_MODEL,
     donors: Annotated[str | None, typer.Option(help="Another source to learn from too.")] = None,
     as_of: Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")] = None,
     horizon: Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")] = DEFAULT_HORIZON,
@@ -109,6 +109,42 @@ def inspect(
         sys.stdout.write(to_csv(table.set_axis(["region", "date", "value"], axis="columns")))
     else:
         sys.stdout.write(reports.inspection(dataset, signal, chosen))
+
+
+@commands.command()
+def models() -> None:
+    """List the models, with the papers that they come from."""
+    sys.stdout.write(reports.models())
+
+
+@commands.command()
+def reproduce(
+    paper: Annotated[str, typer.Argument(metavar="PAPER", help="hong, ma, benyahia, pandianchery or li.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for results.csv and the figures.")],
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Run this many, and give their mean and spread.")] = 1,
+    experiments: Annotated[list[str] | None, typer.Option("--experiment", help="Only this one. Repeatable.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="The paper's whole schedule and search. Takes hours.")] = False,
+    search: Annotated[
+        str | None, typer.Option(metavar="N|grid", help="benyahia: search N settings, or all. Run again to resume.")
+    ] = None,
+) -> None:
+    """Run a paper's experiments beside naive forecasts, and say which of its claims hold."""
+    from epivane.papers import running  # no other command needs Altair
+    from epivane.papers.catalog import find_paper
+    from epivane.papers.results import report
+
+    with _progress(f"Reproducing {paper}") as progress:
+        results = running.reproduce(
+            paper,
+            out,
+            seeds=seeds,
+            full=full,
+            search=int(search) if search and search.isdecimal() else search,
+            experiments=experiments or (),
+            progress=progress,
+        )
+    sys.stdout.write(report(find_paper(paper), results))
+    print(f"The results and figures are in {out}.", file=sys.stderr)
 
 
 @sources.callback(invoke_without_command=True)

@@ -1,5 +1,7 @@
 """The training step that every network shares."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -7,42 +9,71 @@ from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
+from lightning_modules.heads import Head
+from lightning_modules.losses import percentage_loss, pinball_loss, squared_loss
+from lightning_modules.schedule import Schedule
+
+_OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adamw": partial(torch.optim.AdamW, fused=True),
+    "adam": partial(torch.optim.Adam, fused=True),
+    "rmsprop": partial(torch.optim.RMSprop, alpha=0.9),  # Keras's decay, which the papers had
+    "sgd": partial(torch.optim.SGD, fused=True),
+}
+
 
 class Batch(NamedTuple):
-    inputs: Tensor  # (members, windows, features)
+    inputs: Tensor  # (members, windows, ...)
     targets: Tensor  # (members, windows, steps)
     weights: Tensor  # like targets; 0 where the target is unknown
 
 
-def pinball_loss(quantiles: Tensor, targets: Tensor, weights: Tensor, levels: Tensor) -> Tensor:
-    """Each member's weighted mean of max(τe, (τ - 1)e), where e = target - quantile at level τ.
+class Forecaster(LightningModule):
+    """Independent members, trained as one batched tensor. A subclass gives `encode` and a `head`."""
 
-    Members are summed and not averaged, so that one's gradient does not depend on how many there are.
-    `quantiles` is (members, windows, levels, steps).
-    """
-    errors = targets.unsqueeze(-2) - quantiles
-    with torch.no_grad():  # the loss is linear on each side, so its slope is a constant
-        slopes = (levels.unsqueeze(-1) - (errors < 0).float()) * weights.unsqueeze(-2)
-    return (slopes * errors).sum() / quantiles[0].numel()
+    head: Head
+    schedule: Schedule
 
-
-class QuantileModule(LightningModule):
-    """Independent members, trained as one batched tensor. `forward` gives quantiles at `levels`."""
-
-    levels: Tensor
-
-    def __init__(self, levels: tuple[float, ...], learning_rate: float, weight_decay: float) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("levels", torch.tensor(levels), persistent=False)
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
+        self.head_only = False
+        self.losses: list[Tensor] = []  # (members,) at each training step
+
+    def encode(self, inputs: Tensor) -> Tensor:
+        """All that comes before the dense head: (members, windows, ...)."""
+        raise NotImplementedError
+
+    def decode(self, features: Tensor) -> Tensor:
+        return self.head(features)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(members, windows, ...) -> (members, windows, levels, steps)."""
+        return self.decode(self.encode(inputs))
+
+    def freeze_body(self) -> None:
+        """Train only the head from now on. Batches then hold `encode`'s output, which no longer changes."""
+        self.requires_grad_(False)
+        self.head.requires_grad_(True)
+        self.head_only = True
 
     def training_step(self, batch: Batch) -> Tensor:
-        return pinball_loss(self(batch.inputs), batch.targets, batch.weights, self.levels)
+        outputs = self.decode(batch.inputs) if self.head_only else self(batch.inputs)
+        if self.schedule.loss == "pinball":
+            losses = pinball_loss(outputs, batch.targets, batch.weights, self.head.levels)
+        else:
+            loss = squared_loss if self.schedule.loss == "mse" else percentage_loss
+            losses = loss(outputs, batch.targets, batch.weights)
+        self.losses.append(losses.detach())
+        return losses.sum()  # not the mean, so that a member's gradient does not depend on how many there are
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        optimizer = torch.optim.AdamW(self.parameters(), weight_decay=self.weight_decay, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, self.learning_rate, self.trainer.max_steps, pct_start=0.15, cycle_momentum=False
+        schedule = self.schedule
+        trainable = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        optimizer = _OPTIMIZERS[schedule.optimizer](
+            trainable, lr=schedule.learning_rate, weight_decay=schedule.weight_decay
         )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        if not schedule.one_cycle:
+            return optimizer
+        cycle = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, schedule.learning_rate, self.trainer.max_steps, pct_start=0.15, cycle_momentum=False
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}

@@ -1,5 +1,7 @@
 """Invented data for the tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -26,6 +28,15 @@ def waves(regions, periods, length=26, size=500, seed=0):
     random = np.random.default_rng(seed)
     phase = random.uniform(0, 2 * np.pi, (regions, 1))
     return random.poisson(size * np.exp(np.sin(2 * np.pi * np.arange(periods) / length + phase))).astype(float)
+
+
+def briefly(model, steps=3):
+    """The model, with each network in it trained for only a few steps."""
+    if hasattr(model, "base"):
+        return replace(model, base=briefly(model.base, steps))
+    if hasattr(model, "learners"):
+        model = replace(model, learners=tuple(briefly(learner, steps) for learner in model.learners))
+    return replace(model, training_steps=steps) if hasattr(model, "training_steps") else model
 
 
 def normal_forecast(means, deviation, correlation, origin=SATURDAY, step=Step.WEEK):

@@ -53,7 +53,7 @@ def test_the_input_is_never_overwritten(capsys, tmp_path):
         ("forecast missing.csv", "no file"),
         ("forecast jhu", "EPIVANE_MIRROR"),
         ("forecast sample --signal cases", "Choose from: deaths"),
-        ("forecast sample --model oracle", "baseline"),
+        ("forecast sample --model oracle", "epivane models"),
         ("forecast sample --horizon 9", "1 to 8 weeks"),
         ("forecast sample --horizon 0 --step day", "1 to 56 days"),
         ("forecast sample --horizon soon", "--horizon"),

@@ -73,6 +73,7 @@ def test_operations_along_time_by_hand():
     assert_array_equal(arrays.interpolated(values), [[2, 2, 4, 6, 8, 1, 1]])
     assert_array_equal(arrays.trailing_max(values, 3), [[NAN, 2, 2, 2, 8, 8, 8]])
     assert_array_equal(arrays.trailing_mean(values, 2), [[NAN, 2, 2, NAN, 8, 4.5, 1]])
+    assert_array_equal(arrays.trailing_mean(np.array([0.5, 0.25, 0.75, 0.125]), 2), [0.5, 0.375, 0.5, 0.4375])
     assert_array_equal(arrays.lagged(values, -4), [[8, 1, NAN, NAN, NAN, NAN, NAN]])
 
 

@@ -11,12 +11,15 @@ import epivane
 from epivane.core.errors import InputError, LeakError, NotEnoughDataError
 from epivane.core.steps import Step
 from epivane.models import saving
-from tests.invented import frame, panel, waves
+from epivane.models.catalog import find_model
+from tests.invented import briefly, frame, panel, waves
 
 
-@pytest.fixture(params=epivane.MODELS)
+@pytest.fixture(params=[*epivane.MODELS, "fine-tuned-quantile-network", "baseline-markov", "transferred-last-value"])
 def model(request):
-    return epivane.MODELS[request.param]
+    """The contract does not depend on how long a paper's network trains."""
+    model = find_model(request.param)
+    return briefly(model) if model.citation else model
 
 
 def awkward(step):
@@ -43,6 +46,15 @@ def test_valid_output_at_the_longest_horizon(model, step):
     assert (np.diff(forecast.quantiles) >= 0).all()
     assert (forecast.model, forecast.origin) == (model.name, history.last_date)
     assert forecast.dates[0] > history.last_date
+    assert forecast.select(["R1"]).median[0, 0] == 0
+    assert np.isfinite(forecast.sample_paths(50)).all()
+
+
+def test_a_daily_level_has_valid_output(model):
+    history = replace(awkward(Step.DAY), levels=frozenset({"cases"}))
+    fitted = model.fit(history.until(history.dates[-3]), 56)
+    forecast = fitted.predict(history)
+    assert (list(forecast.skipped), forecast.quantiles.shape) == (["R6"], (7, 56, 23))
     assert forecast.select(["R1"]).median[0, 0] == 0
     assert np.isfinite(forecast.sample_paths(50)).all()
 

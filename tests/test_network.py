@@ -16,7 +16,7 @@ from epivane.evaluation.scores import covers, log_score
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.features import features
-from lightning_modules.base import pinball_loss
+from lightning_modules.losses import pinball_loss
 from tests.invented import panel, waves
 
 MODEL = epivane.MODELS[DEFAULT_MODEL]

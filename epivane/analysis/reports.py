@@ -1,6 +1,7 @@
 """Plain-text reports for the command line."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from epivane.core.errors import SourceError
 from epivane.core.forecast import Forecast
 from epivane.core.paths import workspace
 from epivane.core.quantiles import interval
+from epivane.models.catalog import MODELS
 from epivane.sources import store
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.dataset import Dataset
@@ -32,6 +34,14 @@ def forecast_table(forecast: Forecast) -> str:
         table[f"{percent}% range"] = [f"{wording.number(low)} to {wording.number(high)}" for low, high in bounds]
     title = f"{forecast.signal}, {forecast.step.adjective}, from {forecast.origin.date()}, by {forecast.model}"
     return f"{title}\n{table.to_string(index=False)}\n"
+
+
+def models() -> str:
+    """Under the paper that each comes from."""
+    lines = []
+    for citation, group in groupby(MODELS.values(), lambda model: model.citation):
+        lines += [citation or "epivane", *(f"  {model.name:<31}{model.summary}" for model in group), ""]
+    return "\n".join([*lines, "Any model can be wrapped: fine-tuned-NAME, transferred-NAME, NAME-markov.", ""])
 
 
 def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:

@@ -9,3 +9,11 @@ THRESHOLD = "#d55e00"
 FALLING_TO_RISING = ("#2166ac", "#67a9cf", "#d4d4d0", "#f1a340", "#b35806")
 NO_DATA = "#8a8f9833"
 BORDER = "#8a8f98"
+
+PUBLISHED = "#d23b3b"
+_SERIES = (FORECAST, ODDITY, "#1b9e77", LATER, "#56b4e9", "#8c6d31", "#8e6fd8", "#9bb92b")
+
+
+def series(place: int) -> str:
+    """For models or protocols, in turn. These come round again, so each needs a shape or dashes too."""
+    return _SERIES[place % len(_SERIES)]

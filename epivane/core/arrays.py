@@ -21,7 +21,7 @@ def is_whole(values: Floats) -> bool:
 
 def lagged(values: Floats, periods: int, fill: float = np.nan) -> Floats:
     """The value `periods` earlier, or later if negative."""
-    result = np.full(values.shape, fill)
+    result = np.full(values.shape, fill, dtype=np.float64)
     kept = max(values.shape[-1] - abs(periods), 0)
     if kept and periods >= 0:
         result[..., -kept:] = values[..., :kept]

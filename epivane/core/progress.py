@@ -8,3 +8,8 @@ Progress = Callable[[float], None]
 
 def ignore_progress(share: float) -> None:
     pass
+
+
+def portion(progress: Progress, part: int, parts: int) -> Progress:
+    """Reports on one of several equal parts of the work, counted from 0."""
+    return lambda share: progress((part + share) / parts)

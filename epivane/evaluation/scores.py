@@ -1,4 +1,4 @@
-"""Scores of quantile forecasts, as the forecast hubs define them. Quantiles are on the last axis."""
+"""Scores of forecasts, as the forecast hubs define them. Quantiles are on the last axis."""
 
 from collections.abc import Sequence
 
@@ -23,3 +23,16 @@ def covers(quantiles: Floats, truth: Floats, percent: int) -> Mask:
     """Whether the central interval holds the truth. Its bounds count as inside."""
     lower, upper = interval(quantiles, percent)
     return (lower <= truth) & (truth <= upper)
+
+
+def point_scores(predicted: Floats, truth: Floats) -> dict[str, float]:
+    """`mape` is in percent, over the truths that are not 0. It and `r2` are NaN where undefined."""
+    errors, counted = np.abs(predicted - truth), truth != 0
+    squared, variance = float(np.mean(errors**2)), float(truth.var())
+    return {
+        "rmse": squared**0.5,
+        "mse": squared,
+        "mae": float(errors.mean()),
+        "mape": float(100 * np.mean(errors[counted] / np.abs(truth[counted]))) if counted.any() else np.nan,
+        "r2": 1 - squared / variance if variance else np.nan,
+    }

@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -31,10 +30,16 @@ class Projection:
 class Model(ABC):
     """A shorter horizon must give the first steps of a longer one, so that one fit serves them all."""
 
-    name: ClassVar[str]
-    summary: ClassVar[str]
-
     seed: int = 0
+    citation: str = field(default="", compare=False, repr=False, kw_only=True)
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def summary(self) -> str: ...
 
     def fit(self, history: Panel, horizon: int, progress: Progress = ignore_progress) -> "Fitted":
         history.step.check_horizon(horizon)
@@ -48,6 +53,12 @@ class Model(ABC):
 
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         return {}
+
+    def tune(
+        self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
+    ) -> Parameters:
+        """What `learn` gave, adjusted to the periods after `since`. A fixed rule has nothing to adjust."""
+        return parameters
 
     @abstractmethod
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection: ...

@@ -3,31 +3,47 @@
 A feature at a period uses that period and earlier ones alone, and none depends on a region's name.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from epivane.core.arrays import Floats, at, lagged, previous_index, trailing_max, trailing_mean
+from epivane.core.arrays import Floats, Integers, at, lagged, previous_index, trailing_max, trailing_mean
 
 CALENDAR, SEASON = slice(-9, None), slice(-4, None)  # positions among the features
 _YEAR = 365.25  # days
 _YEAR_END = (-17.5, -10.5, -3.5, 3.5, 10.5)  # days from the new year, when holidays bend reporting
 
+Mean = Callable[[Floats, int], Floats]
 
-def features(logs: Floats, lead: Floats | None, day_of_year: Floats | None) -> Floats:
+
+def features(logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean: Mean = trailing_mean) -> Floats:
     """(..., regions, periods, features), each scaled to be near 1 in size, and 0 where unknown."""
     lead = np.full(logs.shape, np.nan) if lead is None else lead
     day_of_year = np.full(logs.shape[-1], np.nan) if day_of_year is None else day_of_year
-    columns = [*_own(logs), *_common(logs), *_leading(logs, lead), *_calendar(day_of_year)]
+    return squashed([*_own(logs, mean), *_common(logs, mean), *_leading(logs, lead, mean), *_calendar(day_of_year)])
+
+
+def format_1_mean(values: Floats, periods: int) -> Floats:
+    """The trailing mean that networks saved in format 1 were trained on: it drops the earlier sum's fraction."""
+    earlier = lagged(np.nancumsum(values, axis=-1), periods, 0)
+    counts = np.isfinite(values).cumsum(axis=-1, dtype=np.float64)
+    return trailing_mean(values, periods) + (earlier - np.trunc(earlier)) / (counts - lagged(counts, periods, 0)).clip(
+        1
+    )
+
+
+def squashed(columns: list[Floats]) -> Floats:
     stacked = np.nan_to_num(np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32), copy=False)
     return 2.5 * np.tanh(stacked / 2.5)  # so that a wild input is not extrapolated wildly
 
 
-def targets(logs: Floats, steps: int) -> Floats:
-    """The change from each period to each of the next `steps`: (..., regions, periods, steps)."""
-    return np.stack([lagged(logs, -step) - logs for step in range(1, steps + 1)], axis=-1)
+def targets(logs: Floats, ahead: Integers) -> Floats:
+    """The change from each period to each of those `ahead` of it: (..., regions, periods, steps)."""
+    return np.stack([lagged(logs, -step) - logs for step in ahead], axis=-1)
 
 
-def _own(logs: Floats) -> list[Floats]:
-    level, changes = _held(logs), _changes(logs)
+def _own(logs: Floats, mean: Mean) -> list[Floats]:
+    level, changes = held(logs), period_changes(logs)
     roughness = np.abs(changes - lagged(changes, 1))
     return [
         *_recent(2 * changes, 8),
@@ -35,26 +51,26 @@ def _own(logs: Floats) -> list[Floats]:
         2 * np.exp(-level / 2),  # the size of Poisson noise
         (level - trailing_max(level, 52)) / 2,
         (level + trailing_max(-level, 26)) / 2,  # above the last trough
-        level - trailing_mean(level, 13),
-        3 * trailing_mean(roughness, 8) - 1,
-        3 * trailing_mean(roughness, 26) - 1,
+        level - mean(level, 13),
+        3 * mean(roughness, 8) - 1,
+        3 * mean(roughness, 26) - 1,
         np.isnan(lagged(level, 6)).astype(np.float64),  # the series is young
     ]
 
 
-def _common(logs: Floats) -> list[Floats]:
-    changes = _common_change(logs)
+def _common(logs: Floats, mean: Mean) -> list[Floats]:
+    changes = common_change(logs)
     level = changes.cumsum(axis=-1)
-    return [*_recent(3 * changes, 4), (level - trailing_max(level, 52)) / 2, level - trailing_mean(level, 13)]
+    return [*_recent(3 * changes, 4), (level - trailing_max(level, 52)) / 2, level - mean(level, 13)]
 
 
-def _leading(logs: Floats, lead: Floats) -> list[Floats]:
-    ratio = lagged(_held(lead), 2) - _held(logs)  # when unusually high, the target has yet to catch up
+def _leading(logs: Floats, lead: Floats, mean: Mean) -> list[Floats]:
+    ratio = lagged(held(lead), 2) - held(logs)  # when unusually high, the target has yet to catch up
     return [
-        *_recent(2 * _changes(lead), 5),
-        2 * (ratio - trailing_mean(ratio, 6)),
-        ratio - trailing_mean(ratio, 20),
-        3 * _common_change(lead),
+        *_recent(2 * period_changes(lead), 5),
+        2 * (ratio - mean(ratio, 6)),
+        ratio - mean(ratio, 20),
+        3 * common_change(lead),
         np.isfinite(lead).astype(np.float64),
     ]
 
@@ -68,20 +84,20 @@ def _calendar(day_of_year: Floats) -> list[Floats]:
     ]
 
 
-def _held(logs: Floats) -> Floats:
+def held(logs: Floats) -> Floats:
     """Each gap filled with the last known value, which, unlike interpolation, looks only back."""
     return at(logs, previous_index(np.isfinite(logs)))
 
 
-def _changes(logs: Floats) -> Floats:
+def period_changes(logs: Floats) -> Floats:
     """Change per period since the last known value."""
     elapsed = np.arange(logs.shape[-1]) - lagged(previous_index(np.isfinite(logs)).astype(np.float64), 1)
-    return (logs - lagged(_held(logs), 1)) / elapsed
+    return (logs - lagged(held(logs), 1)) / elapsed
 
 
-def _common_change(logs: Floats) -> Floats:
+def common_change(logs: Floats) -> Floats:
     """The regions' mean change (..., 1, periods), weighted towards those whose counts are less noisy."""
-    changes = _changes(logs)
+    changes = period_changes(logs)
     counts = np.expm1(np.fmin(logs, lagged(logs, 1)))
     weights = np.where(np.isfinite(changes), counts / (counts + 30), 0)
     total = np.nansum(weights * changes.clip(-1.5, 1.5), axis=-2, keepdims=True)

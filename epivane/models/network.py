@@ -1,42 +1,55 @@
-"""The default model: one quantile network for all regions, trained on demand. See docs/models.md."""
+"""What every network in the catalog gets: log counts, changes as targets, and calibrated quantiles."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+import pandas as pd
 
-from epivane.core.arrays import Floats, Integers
+from epivane.core.arrays import Floats, Integers, Mask
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
-from epivane.core.quantiles import SCORES, normal_scores, value_at_score
 from epivane.core.steps import WEEK, Step
-from epivane.models.base import Model, Parameters, Projection, from_origin, silence
+from epivane.models.base import Model, Parameters, Projection
 from epivane.models.calibration import step_correlation, stretches
-from epivane.models.daily import in_days
-from epivane.models.features import CALENDAR, SEASON
+from epivane.models.curves import KNOT_SCORES, KNOTS, STEPS, Curves
+from epivane.models.daily_levels import DailyLevels
 from epivane.models.loading import load_torch
-from epivane.models.windows import STEPS, Curves, Windows, gather_windows
+from epivane.models.windows import Windows, gather_windows, latest_windows
+from lightning_modules.schedule import Schedule
 
 if TYPE_CHECKING:
-    from lightning_modules.perceptron import QuantilePerceptron
+    from lightning_modules.base import Forecaster
+    from lightning_modules.heads import Layout
 
-# The network learns these levels. The other sixteen lie on the curve through them.
-KNOTS = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
-_KNOT_SCORES = normal_scores(KNOTS)
 _MIDDLE = KNOTS.index(0.5)
 _CALIBRATION_WINDOWS = 3000
+_FEWEST_FOLDS = 5  # of the past; a member is kept from one
+_STEP_WEIGHTS = 1 / np.arange(1, STEPS + 1)  # errors grow with the step; this evens them out
+_TUNING_SHARE = 0.1  # of training's steps, and of its rate
 
 
-@dataclass(frozen=True)
-class QuantileNetwork(Model):
-    name = "quantile-network"
-    summary = "A small neural network that learns from all regions at once. The default."
+@dataclass(frozen=True, kw_only=True)
+class Network(Model):
+    """A subclass says what its module reads, and builds it."""
 
-    members: int = 10
-    width: int = 32
-    training_steps: int = 300
-    batch_size: int = 128
-    learning_rate: float = 0.015
+    reads_daily_levels: ClassVar[bool] = False
+
+    members: int
+    training_steps: int
+    batch_size: int
+    learning_rate: float
+
+    @abstractmethod
+    def read(self, curves: Curves, lead: int) -> Floats:
+        """The inputs at each period, from nothing later: (..., regions, periods, one window's inputs...)."""
+
+    @abstractmethod
+    def build(self, layout: "Layout") -> "Forecaster": ...
+
+    def prepare(self, module: "Forecaster", years: float) -> None:
+        """Called before training, with the length of the longest history."""
 
     def periods_needed(self, step: Step) -> int:
         return 4 * WEEK if step is Step.DAY else 4
@@ -46,83 +59,110 @@ class QuantileNetwork(Model):
         from epivane.models import training
 
         random = np.random.default_rng(self.seed)
-        own, donors = Curves.of(history), Curves.of(history.donors) if history.donors else None
+        by_day = self.reads_daily_levels and history.step is Step.DAY and history.is_level
+        view = {"by_day": np.ones(1)} if by_day else {}
+        own, donors = _curves(view, history), _curves(view, history.donors) if history.donors else None
         lead = own.best_lead()
-        windows = gather_windows(own, lead, donors, random)
+        windows = gather_windows(self.read, own, lead, donors, random)
 
         # Each member is kept from its own share of the past, on which its errors are then honest.
-        left_out_by = np.where(windows.blocks < 0, -1, windows.blocks % self.members)
-        draws = []
-        for member in range(self.members):
-            chances = windows.chances * (left_out_by != member)
-            draws.append(random.choice(len(chances), (self.training_steps, self.batch_size), p=chances / chances.sum()))
+        # With few members, the shares that none is kept from include the newest.
+        folds = max(self.members, _FEWEST_FOLDS)
+        left_out_by = np.where(windows.blocks < 0, -1, (windows.blocks + (self.members - folds) // 2) % folds)
+        left_out_by[left_out_by >= self.members] = -1
+        chances = [windows.chances * (left_out_by != member) for member in range(self.members)]
 
-        network = self._network(windows.inputs.shape[1])
-        # Two or three past years are easily mistaken for a law, so some members must do without the calendar.
-        has_a_year = max(own.years, donors.years if donors else 0) > 1
-        network.hide(slice(self.members // 2 if has_a_year else 0, None), SEASON)
-        network.hide(slice(round(0.8 * self.members), None), CALENDAR)
-        step_weights = 1 / np.arange(1, STEPS + 1)  # errors grow with the step; this evens them out
-        weights = training.train(
-            network, windows.inputs, windows.targets, step_weights, np.stack(draws, axis=1), progress
+        module = self._module(windows.inputs)
+        self.prepare(module, max(own.years, donors.years if donors else 0))
+        draws = self._draws(chances, self.training_steps, random)
+        training.train(module, self._schedule, windows.inputs, windows.targets, _STEP_WEIGHTS, draws, progress)
+
+        rows = _calibration_rows(windows, left_out_by >= 0, random)
+        held_out = self._outputs(module, windows.inputs[rows])[left_out_by[rows], np.arange(len(rows))]
+        errors = (windows.targets[rows] - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
+        return (
+            training.weights_of(module)
+            | view
+            | {
+                "lead": np.array([lead], np.float64),
+                "stretches": stretches(held_out, windows.targets[rows], KNOTS),
+                "correlation": step_correlation(errors),
+            }
         )
 
-        rows = _calibration_rows(windows, random)
-        held_out = self._outputs(weights, windows.inputs[rows])[left_out_by[rows], np.arange(len(rows))]
-        errors = (windows.targets[rows] - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
-        return weights | {
-            "lead": np.array([lead], np.float64),
-            "stretches": stretches(held_out, windows.targets[rows], KNOTS),
-            "correlation": step_correlation(errors),
-        }
+    def tune(
+        self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
+    ) -> Parameters:
+        load_torch()
+        from epivane.models import training
+
+        own = _curves(parameters, history)
+        windows = latest_windows(self.read, own, int(parameters["lead"][0]), int(np.sum(own.dates > since)))
+        if not len(windows.inputs):
+            return parameters
+        module = training.restore(self._module(windows.inputs), parameters)
+        steps = max(round(_TUNING_SHARE * self.training_steps), 2)
+        draws = self._draws([windows.chances] * self.members, steps, np.random.default_rng(self.seed))
+        schedule = replace(self._schedule, learning_rate=_TUNING_SHARE * self.learning_rate, weight_decay=0)
+        train = training.train_head if head_only else training.train
+        train(module, schedule, windows.inputs, windows.targets, _STEP_WEIGHTS, draws, progress)
+        return {**parameters, **training.weights_of(module)}
 
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
-        own = Curves.of(history)
-        silent = silence(own.logs)
-        latest = np.arange(len(silent)), (own.logs.shape[1] - 1 - silent).clip(min=0)
-        outputs = self._outputs(parameters, own.features(int(parameters["lead"][0]))[latest])
+        own = _curves(parameters, history)
+        inputs = self.read(own, int(parameters["lead"][0]))[own.latest]
+        outputs = self._outputs(self._restored(parameters, inputs), inputs)
         medians = outputs[..., _MIDDLE, None]
         median = medians.mean(axis=0)
         # The members' disagreement adds to their own spread, as variances do.
         within = (outputs - medians).mean(axis=0) * parameters["stretches"]
-        spread = np.sign(_KNOT_SCORES) * np.hypot(within, medians.std(axis=0) * _KNOT_SCORES)
+        spread = np.sign(KNOT_SCORES) * np.hypot(within, medians.std(axis=0) * KNOT_SCORES)
+        return own.projection(median, spread, parameters["correlation"], history, horizon)
 
-        # A region that has fallen silent needs steps past the trained ones: hold the median, and widen.
-        steps = np.arange(1, 2 * STEPS + 1)
-        trained = steps.clip(max=STEPS)
-        knots = median[:, trained - 1] + spread[:, trained - 1] * np.sqrt(steps / trained)[:, None]
-        changes = value_at_score(np.sort(from_origin(knots, silent, STEPS)), _KNOT_SCORES, SCORES)
-        quantiles = np.expm1(own.logs[latest][:, None, None] + changes).clip(min=0) / own.scale
-        correlation = parameters["correlation"]
-        if history.step is Step.DAY:
-            return in_days(Projection(quantiles, correlation), history, horizon)
-        return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon])
+    def activations(self, parameters: Parameters, history: Panel) -> Floats:
+        """What the dense head is given at each period that it reads: (members, regions, periods, units...)."""
+        inputs = self.read(_curves(parameters, history), int(parameters["lead"][0]))
+        windows = np.concatenate(inputs)
+        encoded = self._run(self._restored(parameters, windows), windows, encoded=True)
+        return encoded.reshape(self.members, *inputs.shape[:2], *encoded.shape[2:])
 
-    def _outputs(self, weights: Parameters, inputs: Floats) -> Floats:
-        """Changes in log(1 + count): (members, windows, steps, knots)."""
+    @property
+    def _schedule(self) -> Schedule:
+        return Schedule("pinball", self.learning_rate, "adamw", weight_decay=0.1)
+
+    def _draws(self, chances: list[Floats], steps: int, random: np.random.Generator) -> Integers:
+        return np.stack([random.choice(len(own), (steps, self.batch_size), p=own / own.sum()) for own in chances], 1)
+
+    def _module(self, inputs: Floats) -> "Forecaster":
+        from lightning_modules.heads import Layout
+        from lightning_modules.layers import Members
+
+        window, channels = (1, *inputs.shape[1:])[-2:]
+        return self.build(Layout(Members([self.seed], self.members), window, channels, KNOTS, STEPS))
+
+    def _restored(self, parameters: Parameters, inputs: Floats) -> "Forecaster":
+        load_torch()
         from epivane.models import training
 
-        for_each_member = np.broadcast_to(inputs, (self.members, *inputs.shape))
-        return training.run(self._network(inputs.shape[1]), weights, for_each_member).swapaxes(-1, -2)
+        return training.restore(self._module(inputs), parameters)
 
-    def _network(self, features: int) -> "QuantilePerceptron":
-        from lightning_modules.perceptron import QuantilePerceptron
+    def _run(self, module: "Forecaster", inputs: Floats, encoded: bool = False) -> Floats:
+        from epivane.models import training
 
-        return QuantilePerceptron(
-            members=self.members,
-            features=features,
-            width=self.width,
-            steps=STEPS,
-            levels=KNOTS,
-            learning_rate=self.learning_rate,
-            weight_decay=0.1,
-            seed=self.seed,
-        )
+        return training.run(module, np.broadcast_to(inputs, (self.members, *inputs.shape)), encoded)
+
+    def _outputs(self, module: "Forecaster", inputs: Floats) -> Floats:
+        """Changes in log(1 + count): (members, windows, steps, knots)."""
+        return self._run(module, inputs).swapaxes(-1, -2)
 
 
-def _calibration_rows(windows: Windows, random: np.random.Generator) -> Integers:
-    """The panel's own windows, favouring those that training favours."""
-    own = np.flatnonzero(windows.blocks >= 0)
-    if not len(own):
-        return own
-    return np.unique(random.choice(own, _CALIBRATION_WINDOWS, p=windows.chances[own] / windows.chances[own].sum()))
+def _curves(parameters: Parameters, panel: Panel) -> Curves:
+    return (DailyLevels if "by_day" in parameters else Curves).of(panel)
+
+
+def _calibration_rows(windows: Windows, is_held_out: Mask, random: np.random.Generator) -> Integers:
+    """Held-out windows, favouring those that training favours."""
+    rows = np.flatnonzero(is_held_out)
+    if not len(rows):
+        return rows
+    return np.unique(random.choice(rows, _CALIBRATION_WINDOWS, p=windows.chances[rows] / windows.chances[rows].sum()))

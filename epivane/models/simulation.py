@@ -1,8 +1,9 @@
-"""Invented epidemics, which teach the default network what a short or calm history cannot."""
+"""Invented epidemics, which teach a network what a short or calm history cannot."""
 
 import numpy as np
 
-from epivane.core.arrays import Floats
+from epivane.core.arrays import Floats, lagged, trailing_mean
+from epivane.core.steps import WEEK
 
 _BURN_IN = 20  # periods
 _FASTEST = 2.5  # change in log incidence a period
@@ -44,3 +45,14 @@ def simulate(random: np.random.Generator, groups: int, regions: int, periods: in
     fading = np.maximum(logs[..., :1].clip(max=4) - 0.5 * np.arange(periods), random.uniform(-7, -2, (*by_region, 1)))
     logs = np.where(is_over, fading, logs)
     return random.poisson(np.exp(logs.clip(max=18))).astype(np.float64)
+
+
+def simulate_active(random: np.random.Generator, groups: int, regions: int, weeks: int) -> Floats:
+    """Active cases (groups, regions, days): noisy daily cases, less those that have ended after about 12 days."""
+    weekly = simulate(random, groups, regions, weeks + 4)
+    trend = np.expm1(trailing_mean(trailing_mean(np.log1p(weekly).repeat(WEEK, axis=-1), 2 * WEEK), WEEK)) / WEEK
+    noise = np.exp(random.uniform(np.log(0.01), np.log(0.5), (groups, regions, 1)))
+    rhythm = np.tile(random.normal(0, 0.5, (groups, regions, WEEK)), weeks + 4)
+    cases = random.poisson(trend.clip(min=0) * np.exp(noise * (rhythm + random.standard_t(5, trend.shape).clip(-5, 5))))
+    active = sum(np.exp(-((day / 13) ** 3)) * lagged(cases.astype(np.float64), day, 0) for day in range(4 * WEEK))
+    return np.rint(active)[..., 4 * WEEK :]

@@ -11,7 +11,10 @@ from pytorch_lightning import Trainer
 
 from epivane.core.arrays import Floats, Integers
 from epivane.core.progress import Progress
-from lightning_modules.base import Batch, QuantileModule
+from lightning_modules.base import Batch, Forecaster
+from lightning_modules.schedule import Schedule
+
+_WINDOWS_AT_ONCE = 512  # which bounds the memory that a large network needs to forecast
 
 # Lightning prints hardware notes and tips on every fit.
 for _name in ("pytorch_lightning", "lightning_fabric"):
@@ -30,14 +33,18 @@ def _one_thread() -> Iterator[None]:
 
 
 def train(
-    network: QuantileModule,
+    network: Forecaster,
+    schedule: Schedule,
     inputs: Floats,
     targets: Floats,
-    weights: Floats,
+    weights: Floats | float,
     draws: Integers,
     progress: Progress,
-) -> dict[str, Floats]:
-    """Take a step on each of `draws` (steps, members, windows), and give the weights. NaN targets are masked."""
+) -> Floats:
+    """Take a step on each of `draws` (steps, members, windows), and give the losses (steps, members).
+
+    `draws` are rows of `inputs` and `targets`. NaN targets are masked.
+    """
     tables = [
         torch.tensor(table, dtype=torch.float32)
         for table in (inputs, np.nan_to_num(targets), weights * np.isfinite(targets))
@@ -46,17 +53,52 @@ def train(
     def batches() -> Iterator[Batch]:
         for done, rows in enumerate(torch.from_numpy(draws)):
             progress(done / len(draws))
-            yield Batch(*(torch.embedding(table, rows) for table in tables))
+            yield Batch(*(table.index_select(0, rows.flatten()).unflatten(0, rows.shape) for table in tables))
 
+    network.schedule, network.losses = schedule, []
     with _one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on loaders and hardware
         trainer = Trainer(accelerator="cpu", devices=1, max_steps=len(draws), barebones=True)
-        trainer.fit(network, batches())
+        trainer.fit(network.train(), batches())
+    return torch.stack(network.losses).double().numpy()
+
+
+def train_head(
+    network: Forecaster,
+    schedule: Schedule,
+    inputs: Floats,
+    targets: Floats,
+    weights: Floats | float,
+    draws: Integers,
+    progress: Progress,
+) -> Floats:
+    """As `train`, with all before the dense head frozen. Its output is computed once for each window drawn."""
+    drawn = [np.unique(rows) for rows in draws.swapaxes(0, 1)]
+    rows = np.stack([np.resize(own, max(map(len, drawn))) for own in drawn])  # (members, windows)
+    features = run(network, inputs[rows], encoded=True)
+    places = [member * rows.shape[1] + own.searchsorted(draws[:, member]) for member, own in enumerate(drawn)]
+    network.freeze_body()
+    return train(
+        network, schedule, np.concatenate(features), targets[rows.ravel()], weights, np.stack(places, 1), progress
+    )
+
+
+def weights_of(network: Forecaster) -> dict[str, Floats]:
+    """Arrays whose first axis is the members."""
     return {name: tensor.double().numpy() for name, tensor in network.state_dict().items()}
 
 
-def run(network: QuantileModule, weights: Mapping[str, Floats], inputs: Floats) -> Floats:
-    """The network's output under these weights, for inputs (members, windows, features)."""
+def restore(network: Forecaster, weights: Mapping[str, Floats]) -> Forecaster:
     network.load_state_dict({name: torch.tensor(weights[name]) for name in network.state_dict()})
+    return network
+
+
+def run(network: Forecaster, inputs: Floats, encoded: bool = False) -> Floats:
+    """The outputs for inputs (members, windows, ...), or with `encoded`, what the head is given."""
+    call = network.encode if encoded else network
+    if not inputs.shape[1]:  # for the shape alone
+        return run(network, np.zeros((len(inputs), 1, *inputs.shape[2:])), encoded)[:, :0]
+    network.eval()
     with _one_thread(), torch.inference_mode():
-        return network(torch.tensor(inputs, dtype=torch.float32)).double().numpy()
+        parts = torch.tensor(inputs, dtype=torch.float32).split(_WINDOWS_AT_ONCE, dim=1)
+        return torch.cat([call(part) for part in parts], dim=1).double().numpy()

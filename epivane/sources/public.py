@@ -55,6 +55,13 @@ def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset
     return Dataset(panel, places, totals, source)
 
 
+def read_provinces(source: Source, region: str) -> pd.DataFrame:
+    """A region's rows as published: dates by (signal, province). Its own row is the province ''."""
+    with open_source(source) as connection:
+        rows = connection.execute("FROM published WHERE region = ?", [region]).df()
+    return rows.pivot(index="date", columns=["signal", "province"], values="value")
+
+
 def read_atlas(name: str) -> dict[str, Any]:
     """A TopoJSON topology, from the product's own files or from the store."""
     if name in SOURCES:

@@ -60,7 +60,7 @@ def _select(
     return value
 
 
-def _switch(
+def switch(
     link: Link,
     name: str,
     titles: Mapping[str, str],
@@ -138,8 +138,12 @@ def choose_request(link: Link, source: Source) -> Request:
         horizon, binding = link.bind("horizon", DEFAULT_HORIZON, partial(_parse_horizon, step))
         advice = "How far ahead to forecast. Ranges widen quickly beyond four weeks."
         st.slider(f"Horizon, in {step}s", 1, step.longest_horizon, horizon, help=advice, **binding)
-        summaries = "\n\n".join(f"**{name}**: {literal(each.summary)}" for name, each in MODELS.items())
-        model = _select(link, "model", {name: name for name in MODELS}, DEFAULT_MODEL, summaries)
+        advice = (
+            "The default, three naive forecasts, and the networks of five papers. Some take half a minute to train."
+        )
+        model = _select(link, "model", {name: name for name in MODELS}, DEFAULT_MODEL, advice)
+        citation = MODELS[model].citation
+        st.caption(literal(MODELS[model].summary + (f" From {citation}." if citation else "")))
     return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, horizon, model)
 
 
@@ -189,7 +193,7 @@ def _choose_step(link: Link, source: Source) -> Step:
     steps = [Step.WEEK, Step.DAY] if source.step is Step.DAY else [source.step]
     titles = {step.value: step.adjective.capitalize() for step in steps}
     advice = "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
-    return Step(_switch(link, "step", titles, advice, resets=("threshold",), then=four_weeks))
+    return Step(switch(link, "step", titles, advice, resets=("threshold",), then=four_weeks))
 
 
 def choose_display(link: Link, selection: data.Selection) -> Display:
@@ -197,13 +201,13 @@ def choose_display(link: Link, selection: data.Selection) -> Display:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if not selection.source.is_percentage:
             advice = "Rates per 100,000 people make regions of different sizes comparable."
-            units = _switch(link, "units", {"count": "Count", "per-100k": "Per 100,000"}, advice, ("threshold",))
+            units = switch(link, "units", {"count": "Count", "per-100k": "Per 100,000"}, advice, ("threshold",))
         if selection.signal not in selection.source.levels:
             advice = "Cumulative adds simulated futures to the total reported so far."
-            counts = _switch(link, "counts", {"new": "New", "cumulative": "Cumulative"}, advice, ("threshold",))
+            counts = switch(link, "counts", {"new": "New", "cumulative": "Cumulative"}, advice, ("threshold",))
         advice = "On a log axis, steady exponential growth is a straight line. Zeros lie at the foot."
-        axis = _switch(link, "axis", {"linear": "Linear", "log": "Log"}, advice)
-        history = _switch(link, "history", {"recent": "Recent", "all": "All"}, "The model learns from all of it.")
+        axis = switch(link, "axis", {"linear": "Linear", "log": "Log"}, advice)
+        history = switch(link, "history", {"recent": "Recent", "all": "All"}, "The model learns from all of it.")
         threshold, binding = link.bind("threshold", "", _parse_threshold)
         st.text_input(
             "Threshold",

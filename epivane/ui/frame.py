@@ -16,10 +16,11 @@ _ROUTED = "routed"
 
 def navigation() -> Page:
     st.session_state[_ROUTED] = True
-    forecast, data = APP_ROOT / "pages" / "forecast.py", APP_ROOT / "pages" / "data.py"
+    forecast, papers, data = (APP_ROOT / "pages" / f"{name}.py" for name in ("forecast", "papers", "data"))
     pages = [
         st.Page(forecast, title="Forecast", icon=":material/trending_up:", url_path="home", default=True),
         st.Page(forecast, title="Forecast", visibility="hidden"),  # the default page answers at / alone
+        st.Page(papers, title="Papers", icon=":material/science:"),
         st.Page(data, title="Data", icon=":material/database:"),
     ]
     return st.navigation(pages, position="top")

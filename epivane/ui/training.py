@@ -25,7 +25,7 @@ def worker() -> Worker:
     return Worker()
 
 
-def _viewer() -> str:
+def viewer() -> str:
     return str(st.session_state.setdefault("viewer", uuid4().hex))
 
 
@@ -89,7 +89,7 @@ class Training:
         )
 
     def _ask(self, wait: float = 0) -> list[Status]:
-        return worker().ask(_viewer(), self._tasks, wait)
+        return worker().ask(viewer(), self._tasks, wait)
 
     def _show_progress(self) -> None:
         status = self._ask()[0]
@@ -97,7 +97,7 @@ class Training:
             text = "Getting ready to train…" if status.share is None else "Training on all regions…"
             st.progress(status.share or 0.0, text)
             if st.button("Cancel"):
-                worker().cancel(_viewer())
+                worker().cancel(viewer())
                 st.session_state["cancelled"] = self.key
                 redraw()
         if status.finished:

@@ -1,0 +1,102 @@
+"""Plain charts for comparing models: lines, dots with ranges, and a heat map."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import pandas as pd
+
+from epivane.charts import palette
+
+_SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right")
+_DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3))
+_ROW = 22  # pixels
+
+
+def _axis() -> alt.Axis:
+    label = "format(datum.value, abs(datum.value) >= 1e6 ? '~s' : abs(datum.value) >= 1 ? ',~f' : '~g')"
+    # A log axis has minor ticks, whose labels Vega leaves empty.
+    return alt.Axis(tickCount=4, labelExpr=f"datum.label && replace({label}, 'G', 'B')", labelSeparation=10)
+
+
+def line_chart(
+    table: pd.DataFrame, title: str, x_title: str, y_title: str, lines: Sequence[str], log: bool = False
+) -> alt.Chart:
+    """`table` has `line, x, y`. Panels that are given the same `lines` share their colours."""
+    is_dated = pd.api.types.is_datetime64_any_dtype(table["x"])
+    others = [line for line in lines if line != "Reported"]
+    colours = [palette.OBSERVED if line == "Reported" else palette.series(others.index(line)) for line in lines]
+    dashes = [_DASHES[0 if line == "Reported" else others.index(line) % len(_DASHES)] for line in lines]
+    legend = alt.Legend(orient="bottom", title=None, columns=2, labelLimit=280, symbolType="stroke")
+    x = (
+        alt.X("x:T", axis=alt.Axis(format="%-d %b %y", tickCount=5))
+        if is_dated
+        else alt.X("x:Q").axis(tickMinStep=1).scale(zero=False)
+    )
+    scale = alt.Scale(type="log") if log else alt.Scale(zero=False)
+    return (
+        alt.Chart(table[table["y"] > 0] if log else table, title=title, height=240)
+        .mark_line()
+        .encode(
+            x.title(x_title),
+            alt.Y("y:Q", title=y_title, scale=scale, axis=_axis()),
+            alt.Color("line:N", legend=legend, scale=alt.Scale(domain=lines, range=colours)),
+            alt.StrokeDash("line:N", legend=legend, scale=alt.Scale(domain=lines, range=dashes)),
+            # A good forecast lies on the reported line, which must show from under it.
+            strokeWidth=alt.when(alt.datum.line == "Reported").then(alt.value(5)).otherwise(alt.value(1.8)),
+            tooltip=[alt.Tooltip("line:N", title="Line"), alt.Tooltip("y:Q", title=y_title, format=",.4~r")],
+        )
+    )
+
+
+def heat_map(table: pd.DataFrame, title: str, value_title: str) -> alt.Chart:
+    """`table` has `x` as days, `line` as each unit's number, and `y` as its value."""
+    cells = pd.DataFrame({"day": table["x"].dt.strftime("%Y-%m-%d"), "unit": table["line"].astype(int)})
+    colours = alt.Scale(range=palette.FALLING_TO_RISING, domainMid=0)
+    months = sorted(day for day in cells["day"].unique() if day.endswith("-01"))
+    return (
+        alt.Chart(cells.assign(value=table["y"].round(3)), title=title, height=300)
+        .mark_rect()
+        .encode(
+            alt.X("day:O", title="Date", axis=alt.Axis(values=months, labelAngle=-40)),
+            alt.Y("unit:O", title="Unit", axis=alt.Axis(values=list(range(0, cells["unit"].max(), 25)))),
+            alt.Color("value:Q", title=value_title, scale=colours),
+        )
+    )
+
+
+def dot_chart(table: pd.DataFrame, value_title: str) -> alt.LayerChart:
+    """A row for each `case`, with each `series`' `value` as a dot on a line from `lowest` to `highest`.
+
+    The axis is logarithmic where the values span two orders of magnitude.
+    """
+    table = table.dropna(subset="value")
+    sizes = table["value"].abs()
+    smallest = sizes[sizes > 0].min()
+    scale = alt.Scale(zero=False, padding=12)
+    if table["lowest"].min() < 0 and sizes.max() > 20:
+        scale, value_title = alt.Scale(type="symlog", padding=12), f"{value_title} (log axis)"
+    elif sizes.max() > 100 * smallest and table["lowest"].min() >= 0:
+        scale = alt.Scale(type="log", domain=[smallest / 2, table["highest"].max() * 1.3], clamp=True, nice=False)
+        value_title += " (log axis; 0 is at its end)" if sizes.min() == 0 else " (log axis)"
+
+    series = list(table["series"].unique())
+    fixed = {"published": palette.PUBLISHED, "naive": palette.OBSERVED}
+    others = [name for name in series if name.rpartition(" ")[2] not in fixed]
+    colours = [fixed.get(name.rpartition(" ")[2]) or palette.series(others.index(name)) for name in series]
+    legend = alt.Legend(
+        orient="top", title=None, labelLimit=320, symbolOpacity=1, columns=alt.ExprRef("width < 420 ? 1 : 2")
+    )
+    shapes = [_SHAPES[place % len(_SHAPES)] for place in range(len(series))]
+    rows = alt.Chart(table).encode(
+        alt.Y("case:N", title=None, sort=list(table["case"].unique()), axis=alt.Axis(grid=True, labelLimit=340)),
+        alt.Color("series:N", legend=legend, scale=alt.Scale(domain=series, range=colours)),
+    )
+    ranges = rows.mark_rule(opacity=0.5).encode(
+        alt.X("lowest:Q", title=value_title, scale=scale, axis=_axis()), x2="highest:Q"
+    )
+    dots = rows.mark_point(filled=True, size=70, opacity=0.9).encode(
+        alt.X("value:Q", title=value_title, scale=scale, axis=_axis()),
+        alt.Shape("series:N", legend=legend, scale=alt.Scale(domain=series, range=shapes)),
+        tooltip=["case:N", "series:N", alt.Tooltip("value:Q", format=",.4~r")],
+    )
+    return alt.LayerChart(layer=[ranges, dots], height=alt.Step(_ROW))

@@ -1,0 +1,137 @@
+"""The shapes of the papers' networks, as settings. Each builds its Lightning module when torch is loaded."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from lightning_modules.base import Forecaster
+    from lightning_modules.heads import Layout
+
+PEERS = 3  # other regions in a graph of regions
+
+
+@dataclass(frozen=True)
+class Architecture(ABC):
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The same at any size."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str: ...
+
+    @property
+    def peers(self) -> int:
+        """How many other regions' curves it reads."""
+        return 0
+
+    @abstractmethod
+    def build(self, layout: "Layout") -> "Forecaster": ...
+
+
+def _listed(widths: tuple[int, ...]) -> str:
+    *others, last = map(str, widths)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+@dataclass(frozen=True)
+class Recurrent(Architecture):
+    cell: Literal["rnn", "lstm", "gru", "indrnn"]
+    widths: tuple[int, ...]
+    bidirectional: bool = False
+    gates: Literal["sigmoid", "hard-sigmoid"] = "sigmoid"
+    activation: Literal["tanh", "relu"] = "tanh"
+    convolutions: tuple[int, ...] = ()  # before the recurrent layers
+    layer_dropout: float = 0.0  # between them
+    dropout: float = 0.0  # before the head
+    dense: tuple[int, ...] = ()  # the head's hidden layers
+    sigmoid: bool = False  # at the end, where targets lie from 0 to 1
+
+    @property
+    def name(self) -> str:
+        depth = "cnn-" if self.convolutions else "stacked-" * (len(self.widths) > 1)
+        return f"{depth}{'bi-' * self.bidirectional}{'hard-sigmoid-' * (self.gates != 'sigmoid')}{self.cell}"
+
+    @property
+    def summary(self) -> str:
+        cell = {"rnn": "simple recurrent", "lstm": "LSTM", "gru": "GRU", "indrnn": "independently recurrent"}
+        text = f"{_listed(self.widths)} {cell[self.cell]} units"
+        text += " in both directions" * self.bidirectional + " with hard-sigmoid gates" * (self.gates != "sigmoid")
+        text += f", after convolutions of {_listed(self.convolutions)}" if self.convolutions else ""
+        return f"{'Layers' if len(self.widths) > 1 else 'One layer'} of {text}."
+
+    def build(self, layout: "Layout") -> "Forecaster":
+        from lightning_modules.recurrent import RecurrentNetwork
+
+        return RecurrentNetwork(layout, **asdict(self))
+
+
+@dataclass(frozen=True)
+class Dense(Architecture):
+    name = "dnn"
+
+    widths: tuple[int, ...]
+    dropout: float = 0.0
+
+    @property
+    def summary(self) -> str:
+        return f"Dense layers of {_listed(self.widths)} units."
+
+    def build(self, layout: "Layout") -> "Forecaster":
+        from lightning_modules.perceptron import DenseNetwork
+
+        return DenseNetwork(layout, **asdict(self))
+
+
+@dataclass(frozen=True)
+class Convolutional(Architecture):
+    widths: tuple[int, ...]
+    pooled: bool = False
+    dropout: float = 0.0
+    sigmoid: bool = False
+
+    @property
+    def name(self) -> str:
+        return "cnn" if self.pooled else "deep-cnn"
+
+    @property
+    def summary(self) -> str:
+        return f"Convolutions of {_listed(self.widths)} filters along time{', with pooling' * self.pooled}."
+
+    def build(self, layout: "Layout") -> "Forecaster":
+        from lightning_modules.convolutional import ConvolutionalNetwork
+
+        return ConvolutionalNetwork(layout, **asdict(self))
+
+
+@dataclass(frozen=True)
+class Transformer(Architecture):
+    graph: Literal["time", "regions"] | None = None  # what the nodes of the decoder's graph are
+    width: int = 128
+    heads: int = 8
+    feed_forward: int = 512
+    layers: int = 3
+
+    @property
+    def name(self) -> str:
+        return {None: "transformer", "time": "transformer-gcn", "regions": "transformer-region-gcn"}[self.graph]
+
+    @property
+    def summary(self) -> str:
+        nodes = "neighbouring periods" if self.graph == "time" else f"the {PEERS} regions that have grown most alike"
+        decoder = f", with a gated graph over {nodes} in its decoder" if self.graph else ""
+        return f"A Transformer of {self.layers} layers of {self.width}{decoder}."
+
+    @property
+    def peers(self) -> int:
+        return PEERS if self.graph == "regions" else 0
+
+    def build(self, layout: "Layout") -> "Forecaster":
+        from lightning_modules.transformer import TimeSeriesTransformer, TransformerGCN, TransformerRegionGCN
+
+        sizes = (self.width, self.heads, self.feed_forward, self.layers)
+        if self.graph == "regions":
+            return TransformerRegionGCN(layout, *sizes, PEERS)
+        return (TransformerGCN if self.graph else TimeSeriesTransformer)(layout, *sizes)

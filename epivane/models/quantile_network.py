@@ -1,0 +1,44 @@
+"""The default model: a bag of small networks over engineered features. See docs/models.md."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from epivane.core.arrays import Floats, trailing_mean
+from epivane.models.curves import Curves
+from epivane.models.features import CALENDAR, SEASON, features, format_1_mean
+from epivane.models.network import Network
+
+if TYPE_CHECKING:
+    from lightning_modules.base import Forecaster
+    from lightning_modules.heads import Layout
+    from lightning_modules.perceptron import QuantilePerceptron
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuantileNetwork(Network):
+    name = "quantile-network"
+    summary = "A small neural network that learns from all regions at once. The default."
+
+    members: int = 10
+    width: int = 32
+    training_steps: int = 300
+    batch_size: int = 128
+    learning_rate: float = 0.015
+    from_format_1: bool = False  # set when such a file is loaded
+
+    def read(self, curves: Curves, lead: int) -> Floats:
+        days = None if curves.dates.empty else curves.dates.day_of_year.to_numpy(np.float64)
+        return features(curves.logs, curves.leading(lead), days, format_1_mean if self.from_format_1 else trailing_mean)
+
+    def build(self, layout: "Layout") -> "Forecaster":
+        from lightning_modules.perceptron import QuantilePerceptron
+
+        return QuantilePerceptron(layout, self.width)
+
+    def prepare(self, module: "Forecaster", years: float) -> None:
+        # Two or three past years are easily mistaken for a law, so some members must do without the calendar.
+        perceptron = cast("QuantilePerceptron", module)
+        perceptron.hide(slice(self.members // 2 if years > 1 else 0, None), SEASON)
+        perceptron.hide(slice(round(0.8 * self.members), None), CALENDAR)

@@ -1,0 +1,105 @@
+"""Ben Yahia et al.'s stacking, for any models: a meta-learner combines their forecasts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.arrays import Floats
+from epivane.core.panel import Panel
+from epivane.core.progress import Progress, portion
+from epivane.core.quantiles import MEDIAN
+from epivane.core.steps import Step
+from epivane.models.architectures import Architecture
+from epivane.models.base import Model, Parameters, Projection
+from epivane.models.curves import count_scale
+from epivane.models.regression import Examples, Plan, Regressor, regress
+from epivane.models.wrapping import logged, nest, outcomes, part, recent_origins, replayed, reseeded, spread
+from lightning_modules.schedule import Schedule
+
+_LARGEST_ERROR = 2  # spreads
+_PRIOR_FORECASTS = 100  # with this many replayed, the meta-learner has half its say
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stacking(Model):
+    """The meta-learner moves the learners' mean forecast, whose intervals they have each calibrated.
+
+    The paper trains it on forecasts of what the learners were trained on. Here they are out of fold.
+    """
+
+    learners: tuple[Model, ...]
+    meta_learner: Architecture
+    folds: int = 2
+    training_steps: int = 100
+
+    @property
+    def name(self) -> str:
+        return f"stacking-{self.meta_learner.name.removeprefix('stacked-')}"
+
+    @property
+    def summary(self) -> str:
+        kind = self.name.removeprefix("stacking-").upper()
+        return f"{', '.join(learner.name for learner in self.learners)}, combined by a meta-learner ({kind})."
+
+    def periods_needed(self, step: Step) -> int:
+        return max(learner.periods_needed(step) for learner in self.learners)
+
+    def learn(self, history: Panel, progress: Progress) -> Parameters:
+        origins, horizon, scale = recent_origins(history), history.step.longest_horizon, count_scale(history.target)
+        parameters: dict[str, Floats] = {}
+        past, parts = [], 2 * len(self.learners) + 1
+        for number, (name, learner) in enumerate(self._seeded.items()):
+            past.append(replayed(learner, history, origins, horizon, self.folds, portion(progress, 2 * number, parts)))
+            parameters |= nest(name, learner.learn(history, portion(progress, 2 * number + 1, parts)))
+
+        logs, actual = logged(np.stack(past), scale), logged(outcomes(history, origins, horizon), scale)
+        mean = logs.mean(axis=0)
+        errors = ((actual - mean[..., MEDIAN]) / spread(mean)).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+        usable = np.isfinite(errors) & (actual + mean[..., MEDIAN] > 0)
+        if not usable.any():
+            return parameters
+        # What all the learners missed alike in those few weeks is chance, and must not be learned as a bias.
+        lesson = Examples(_disagreement(logs)[usable], errors[usable] - errors[usable].mean())
+        plan = Plan(Schedule("mse", 1e-3), 64, self.training_steps)
+        [meta] = regress(self.meta_learner, [lesson], plan, self.seed, portion(progress, parts - 1, parts))
+        forecasts = usable.any(axis=-1).sum()
+        return parameters | nest("meta", meta.weights) | {"say": np.array([forecasts / (forecasts + _PRIOR_FORECASTS)])}
+
+    def tune(
+        self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
+    ) -> Parameters:
+        tuned = dict(parameters)
+        for number, (name, learner) in enumerate(self._seeded.items()):
+            report = portion(progress, number, len(self.learners))
+            tuned |= nest(name, learner.tune(part(name, parameters), history, since, head_only, report))
+        return tuned
+
+    def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
+        # Always all the steps, since a network's last digits depend on how many windows it is given at once.
+        longest, scale = history.step.longest_horizon, count_scale(history.target)
+        each = [learner.project(part(name, parameters), history, longest) for name, learner in self._seeded.items()]
+        logs = logged(np.stack([np.sort(own.quantiles) for own in each]), scale)
+        mean = logs.mean(axis=0)
+        quantiles = np.expm1(mean) / scale
+        if "say" in parameters:
+            inputs = np.nan_to_num(_disagreement(logs))
+            meta = Regressor(self.meta_learner, inputs.shape[2:], part("meta", parameters))
+            errors = (
+                meta.predict(np.concatenate(inputs)).reshape(inputs.shape[:2]).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+            )
+            quantiles *= np.exp(parameters["say"] * errors * spread(mean))[..., None]
+        correlation = np.mean([own.correlation for own in each], axis=0)
+        noise_share = np.mean([np.broadcast_to(own.noise_share, mean.shape[:2]) for own in each], axis=0)
+        return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon], noise_share[:, :horizon])
+
+    @property
+    def _seeded(self) -> dict[str, Model]:
+        return {f"learner-{number}": reseeded(learner, self.seed) for number, learner in enumerate(self.learners)}
+
+
+def _disagreement(logs: Floats) -> Floats:
+    """How each learner's median and spread differ from the mean's: (learners, ..., levels) -> (..., learners, 2)."""
+    mean = logs.mean(axis=0)
+    channels = [(logs - mean)[..., MEDIAN] / spread(mean), np.log(spread(logs) / spread(mean))]
+    return np.moveaxis(np.stack(channels, axis=-1), 0, -2).clip(-3, 3)

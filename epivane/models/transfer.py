@@ -1,0 +1,30 @@
+"""Pandianchery et al.'s transfer, for any model: train on one region, and forecast them all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from epivane.core.names import match_name
+from epivane.core.panel import Panel
+from epivane.core.progress import Progress
+from epivane.models.base import Parameters
+from epivane.models.wrapping import Wrapper, nest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transferred(Wrapper):
+    donor: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"transferred-{self.base.name}"
+
+    @property
+    def summary(self) -> str:
+        return f"{self.base.name}, which of all the regions learns only from {self.donor or 'the worst hit so far'}."
+
+    def learn(self, history: Panel, progress: Progress) -> Parameters:
+        # The paper chose Maharashtra for having the most cases.
+        worst_hit = history.regions[int(np.nansum(history.target, axis=1).argmax())]
+        donor = match_name(self.donor or worst_hit, history.regions, "region")
+        return nest("base", self.inner.learn(history.select([donor]), progress))

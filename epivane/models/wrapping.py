@@ -1,0 +1,96 @@
+"""What models that wrap other models share."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.arrays import Floats, lagged
+from epivane.core.errors import NotEnoughDataError
+from epivane.core.panel import Panel
+from epivane.core.progress import Progress, portion
+from epivane.core.quantiles import LEVELS, interval
+from epivane.core.steps import Step
+from epivane.models.base import Model, Parameters, Projection
+
+_SMALLEST_SPREAD = 0.02  # on the log scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wrapper(Model):
+    """Behaves as `base` does, except where a subclass says otherwise."""
+
+    base: Model
+
+    @property
+    def inner(self) -> Model:
+        return reseeded(self.base, self.seed)
+
+    def periods_needed(self, step: Step) -> int:
+        return self.base.periods_needed(step)
+
+    def tune(
+        self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
+    ) -> Parameters:
+        return {
+            **parameters,
+            **nest("base", self.inner.tune(part("base", parameters), history, since, head_only, progress)),
+        }
+
+    def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
+        return self.inner.project(part("base", parameters), history, horizon)
+
+
+def reseeded(model: Model, seed: int) -> Model:
+    """A wrapper's seed adds to those of the models in it."""
+    return replace(model, seed=model.seed + seed)
+
+
+def nest(name: str, parameters: Parameters) -> dict[str, Floats]:
+    return {f"{name}/{key}": array for key, array in parameters.items()}
+
+
+def part(name: str, parameters: Parameters) -> Parameters:
+    return {key.partition("/")[2]: array for key, array in parameters.items() if key.startswith(f"{name}/")}
+
+
+def recent_origins(history: Panel) -> pd.DatetimeIndex:
+    """The dates that a wrapper replays to see a model's errors."""
+    return history.dates[-1 - (28 if history.step is Step.DAY else 16) : -1]
+
+
+def replayed(
+    model: Model, history: Panel, origins: pd.DatetimeIndex, horizon: int, folds: int, progress: Progress
+) -> Floats:
+    """Out-of-fold quantiles (regions, origins, steps, levels), NaN where there are none.
+
+    The folds are in time order, and the model is fitted at the first date of each that has enough before it.
+    """
+    quantiles = np.full((len(history.regions), len(origins), horizon, len(LEVELS)), np.nan)
+    for number, fold in enumerate(np.array_split(np.arange(len(origins)), folds)):
+        fitted, report = None, portion(progress, number, folds)
+        for position in fold:
+            with suppress(NotEnoughDataError):
+                past = history.until(origins[position])
+                fitted = fitted or model.fit(past, horizon, report)
+                forecast = fitted.predict(past)
+                quantiles[pd.Index(history.regions).isin(forecast.regions), position] = forecast.quantiles
+                report(1)
+    return quantiles
+
+
+def outcomes(history: Panel, origins: pd.DatetimeIndex, horizon: int) -> Floats:
+    """What followed each origin: (regions, origins, steps), NaN past the history's end."""
+    later = np.stack([lagged(history.target, -step) for step in range(1, horizon + 1)], axis=-1)
+    return later[:, history.dates.isin(origins)]
+
+
+def logged(values: Floats, scale: float) -> Floats:
+    return np.log1p(scale * values.clip(min=0))
+
+
+def spread(logs: Floats) -> Floats:
+    """Half the width of the 80% interval. In this unit, large and small regions' errors can be pooled."""
+    lower, upper = interval(logs, 80)
+    return np.maximum((upper - lower) / 2, _SMALLEST_SPREAD)

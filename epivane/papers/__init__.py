@@ -1,0 +1,1 @@
+"""The five papers' experiments and claims, as declarations over the models."""

@@ -1,0 +1,1 @@
+"""What each paper says, and how results decide it."""

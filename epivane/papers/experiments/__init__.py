@@ -1,0 +1,1 @@
+"""What each paper did, with its published figures."""
