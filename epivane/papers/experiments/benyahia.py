@@ -94,8 +94,8 @@ def stack(region: str, counts: str, protocol: Protocol, run: Run, progress: Prog
     series = {name: Framed(name, table(source, name, counts), WINDOW, TRAINED_UNTIL, protocol) for name in REGIONS}
     learners = _learners(series[region], run, portion(progress, 0, 2))
     networks = {network.architecture.name: network for network in learners.networks}
-    for kind, architecture in BEN_YAHIA_NETWORKS.items():
-        report = portion(progress, 1, 2)
+    for number, (kind, architecture) in enumerate(BEN_YAHIA_NETWORKS.items()):
+        report = portion(portion(progress, 1, 2), number, len(BEN_YAHIA_NETWORKS))
         [networks[f"stacking-{kind}"]] = regress(architecture, [learners.predictions], _plan(run), run.seed, report)
 
     for scenario, target in [("alone", region), ("transfer", "Tunisia")][: 1 + (region == "China")]:
