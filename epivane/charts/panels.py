@@ -67,7 +67,8 @@ def heat_map(table: pd.DataFrame, title: str, value_title: str) -> alt.Chart:
 def dot_chart(table: pd.DataFrame, value_title: str) -> alt.LayerChart:
     """A row for each `case`, with each `series`' `value` as a dot on a line from `lowest` to `highest`.
 
-    The axis is logarithmic where the values span two orders of magnitude.
+    Those whose `protocol` is published or naive have colours of their own. The axis is logarithmic
+    where the values span two orders of magnitude.
     """
     table = table.dropna(subset="value")
     sizes = table["value"].abs()
@@ -81,14 +82,24 @@ def dot_chart(table: pd.DataFrame, value_title: str) -> alt.LayerChart:
 
     series = list(table["series"].unique())
     fixed = {"published": palette.PUBLISHED, "naive": palette.OBSERVED}
-    others = [name for name in series if name.rpartition(" ")[2] not in fixed]
-    colours = [fixed.get(name.rpartition(" ")[2]) or palette.series(others.index(name)) for name in series]
+    own = {name: fixed.get(" ".join(set(protocols))) for name, protocols in table.groupby("series")["protocol"]}
+    others = [name for name in series if not own[name]]
+    colours = [own[name] or palette.series(others.index(name)) for name in series]
     legend = alt.Legend(
-        orient="top", title=None, labelLimit=320, symbolOpacity=1, columns=alt.ExprRef("width < 420 ? 1 : 2")
+        orient="top",
+        title=None,
+        labelLimit=320,
+        symbolOpacity=1,
+        columns=alt.ExprRef("width < 520 ? 1 : width < 800 ? 2 : 3"),
     )
     shapes = [_SHAPES[place % len(_SHAPES)] for place in range(len(series))]
     rows = alt.Chart(table).encode(
-        alt.Y("case:N", title=None, sort=list(table["case"].unique()), axis=alt.Axis(grid=True, labelLimit=340)),
+        alt.Y(
+            "case:N",
+            title=None,
+            sort=list(table["case"].unique()),
+            axis=alt.Axis(grid=True, labelLimit=340, labelFlush=False),
+        ),
         alt.Color("series:N", legend=legend, scale=alt.Scale(domain=series, range=colours)),
     )
     ranges = rows.mark_rule(opacity=0.5).encode(

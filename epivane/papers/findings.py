@@ -146,5 +146,5 @@ class Trial:
         scores = point_scores(values, self.series[dates].to_numpy())
         self.record(findings, model, protocol, {metric: scores[metric] for metric in self.metrics}, published)
         if self.figure and drawn:
-            findings.draw(self.figure, self._panel, f"{model}, {protocol}", predicted[self.dates])
+            findings.draw(self.figure, self._panel, f"{protocol}, {model}", predicted[self.dates])
         return scores

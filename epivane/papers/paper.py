@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -37,6 +38,8 @@ class Verdict:
     evidence: str
 
 
+# The paper's own; our check against the naive forecasts; or another check of ours.
+Kind = Literal["claim", "naive", "check"]
 # Column of results -> the value wanted, or any of several.
 Where = Mapping[str, str | Sequence[str]]
 
@@ -49,7 +52,7 @@ class Claim:
     across: tuple[str, ...]  # the columns that label the rows of its table and chart
     judge: Callable[[pd.DataFrame, Protocol], Verdict]  # given those results
     protocols: tuple[Protocol, ...] = ()  # if not the paper's
-    is_ours: bool = False  # a check that the paper does not make
+    kind: Kind = "claim"
 
 
 @dataclass(frozen=True)

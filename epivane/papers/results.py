@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from epivane.core.paths import SHIPPED_DATA
 from epivane.papers.findings import KEYS, Findings, Protocol
-from epivane.papers.paper import Claim, Paper, Verdict
+from epivane.papers.paper import Claim, Kind, Paper, Verdict
 
 
 def over_seeds(findings: Sequence[Findings]) -> pd.DataFrame:
@@ -68,21 +69,21 @@ def judge(paper: Paper, claim: Claim, results: pd.DataFrame) -> list[Judgement]:
 def tally(paper: Paper, judgements: Sequence[Sequence[Judgement]]) -> str:
     """A summary, from each claim's judgements."""
 
-    def count(is_ours: bool, protocol: Protocol) -> str:
+    def count(kind: Kind, protocol: Protocol) -> str:
         held = [
             each.verdict.holds
             for claim, own in zip(paper.claims, judgements, strict=True)
             for each in own
-            if claim.is_ours == is_ours and each.protocol is protocol
+            if claim.kind == kind and each.protocol is protocol
         ]
         return f"{sum(held)} of {len(held)}"
 
     own = Protocol.LEAKING if paper.leak else Protocol.PAPER
-    text = f"Claims that hold: {count(False, own)} by the paper's own method"
-    text += f", and {count(False, Protocol.LEAK_FREE)} without its leak." if paper.leak else "."
+    text = f"In our runs of its method, {count('claim', own)} claims hold"
+    text += f"; without the leak, {count('claim', Protocol.LEAK_FREE)}." if paper.leak else "."
     return (
-        f"{text} Our own checks that it passes: {count(True, own)} by the paper's method, and "
-        f"{count(True, Protocol.PRODUCT)} as epivane trains it."
+        f"{text} It beats the naive forecasts in {count('naive', own)} tests as the paper trains it, and in "
+        f"{count('naive', Protocol.PRODUCT)} as epivane does."
     )
 
 
@@ -92,23 +93,32 @@ def evidence(claim: Claim, results: pd.DataFrame) -> pd.DataFrame:
     spread = rows[seed_columns(rows) or ["value"]]
     rows = rows.assign(lowest=spread.min(axis="columns"), highest=spread.max(axis="columns"))
     published = rows.dropna(subset="published").assign(protocol="published")
-    published = published.assign(**dict.fromkeys(("value", "lowest", "highest"), published["published"]))
-    rows = pd.concat([published, rows])
-    # In the order in which the claim names them, or else the experiment gave them.
-    order = {name: list(claim.where.get(name) or ()) + list(rows[name].unique()) for name in claim.across}
-    rows = rows.sort_values(
-        list(claim.across), key=lambda column: column.map(order[str(column.name)].index), kind="stable"
+    rows = pd.concat([published.assign(**dict.fromkeys(("value", "lowest", "highest"), published["published"])), rows])
+    labels = rows[KEYS]
+    if "protocol" in claim.across:  # each has the naive forecasts in its own row
+        is_naive = rows["protocol"] == Protocol.NAIVE
+        parts = [(own, part) for own, ours in rows[~is_naive].groupby("protocol") for part in (ours, rows[is_naive])]
+        rows = pd.concat(part for _, part in parts)
+        labels = pd.concat(part[KEYS].assign(protocol=own) for own, part in parts)
+
+    varying = [name for name in ("model", "experiment", "region", "signal") if labels[name].nunique() > 1]
+    within = [name for name in ("protocol", *varying) if name not in claim.across]
+    table = rows[["protocol", "value", "lowest", "highest"]].assign(
+        case=labels[list(claim.across)].agg(", ".join, axis="columns").to_numpy(),
+        series=labels[within].agg(", ".join, axis="columns").to_numpy(),
     )
-    series = rows["protocol"] if "model" in claim.across else rows["model"] + ", " + rows["protocol"]
-    rows = rows.assign(case=rows[list(claim.across)].agg(", ".join, axis="columns"), series=series)
-    return rows[["case", "series", "model", "protocol", "value", "lowest", "highest"]].reset_index(drop=True)
+    # In the order in which the claim names things, or else the experiment gave them.
+    orders = {
+        name: [*claim.where.get(name, ()), *(Protocol if name == "protocol" else ()), *labels[name]] for name in KEYS
+    }
+    return table.iloc[np.lexsort([labels[name].map(orders[name].index) for name in claim.across[::-1]])]
 
 
 def report(paper: Paper, results: pd.DataFrame) -> str:
     """Each claim and its verdicts, as Markdown."""
     lines = ["| Claim | Protocol | Verdict | Evidence |", "|---|---|---|---|"]
     for claim in paper.claims:
-        text = f"{'Our check: ' * claim.is_ours}{claim.text}"
+        text = f"{'Our check: ' * (claim.kind != 'claim')}{claim.text}"
         judgements = judge(paper, claim, results)
         if not judgements:
             lines.append(f"| {text} | | Not run | |")

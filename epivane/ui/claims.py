@@ -75,7 +75,8 @@ def _show_origin(paper: Paper, experiment: Experiment, findings: Findings | None
             _offer_results("Your run (CSV)", findings.results(), f"{paper.name}-{experiment.name}")
         show_figures(experiment, findings)
     elif experiment.is_search:
-        st.caption(f"It is too long to run here. To run it: `epivane reproduce {paper.name} --search 20 --out DIR`")
+        command = f"epivane reproduce {paper.name} --experiment {experiment.name} --out DIR"
+        st.caption(f"Recorded for one seed and a small budget. It takes too long to run here; use `{command}`.")
     else:
         st.caption(f"These verdicts are computed from results recorded for this release, over {seeds} seeds.")
         offer_run(paper, experiment)
@@ -95,7 +96,7 @@ def _offer_results(label: str, results: pd.DataFrame, name: str) -> None:
 
 def _show_claim(claim: Claim, judgements: list[Judgement], results: pd.DataFrame, key: str, expanded: bool) -> None:
     with st.container(border=True, key=f"claim-{key}"):
-        st.markdown(f"**{'Our check' if claim.is_ours else 'Claim'}:** {literal(claim.text)}")
+        st.markdown(f"**{'Claim' if claim.kind == 'claim' else 'Our check'}:** {literal(claim.text)}")
         if not judgements:
             st.caption("Not run.")
             return
@@ -106,7 +107,7 @@ def _show_claim(claim: Claim, judgements: list[Judgement], results: pd.DataFrame
         shown = st.expander("Chart and table", expanded, key=f"evidence-{key}", on_change="rerun")
         if shown.open:
             with shown:
-                st.altair_chart(claim_chart(claim, results), width="stretch")
+                st.altair_chart(claim_chart(claim, results), width="stretch", alt=claim.text)
                 rows = evidence(claim, results)
                 table = rows.pivot_table("value", "case", "series", sort=False)
                 st.dataframe(table.rename_axis(METRICS[str(claim.where["metric"])]).style.format(_number, na_rep=""))

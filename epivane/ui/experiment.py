@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from epivane.core.errors import SourceError
 from epivane.papers.figures import figure_charts
 from epivane.papers.findings import Findings
 from epivane.papers.paper import Experiment, Paper, Run
@@ -28,13 +29,15 @@ def offer_run(paper: Paper, experiment: Experiment) -> None:
     """A button, or the run's progress. A viewer runs one experiment at a time."""
     key = (paper.name, experiment.name)
     if st.session_state.get(_RUNNING) == key:
-        for source in (SOURCES[name] for name in paper.sources):
-            if store.needs_download(source):
-                del st.session_state[_RUNNING]  # so that a failed download is not tried again at every click
+        try:
+            for source in filter(store.needs_download, map(SOURCES.__getitem__, paper.sources)):
                 data.download(source)
-                st.session_state[_RUNNING] = key
-        st.fragment(_show_progress, run_every=2 * POLL_EVERY)(key, experiment)
-        return
+        except SourceError as error:
+            del st.session_state[_RUNNING]
+            st.session_state[_FAILED] = (key, str(error))
+        else:
+            st.fragment(_show_progress, run_every=2 * POLL_EVERY)(key, experiment)
+            return
     failed, message = st.session_state.get(_FAILED, (None, ""))
     if failed == key:
         show_error(message)
@@ -56,7 +59,7 @@ def show_figures(experiment: Experiment, findings: Findings) -> None:
     charts = figure_charts(figures[title], findings)
     with st.grid(min(len(charts), 2), min_column_width=340):
         for chart in charts:
-            st.altair_chart(chart.properties(height=400), width="stretch")
+            st.altair_chart(chart.properties(height=400), width="stretch", alt=f"{title}: {chart.title}")
 
 
 def _start(key: tuple[str, str]) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.server import find_chromium
+from benchmarks.server import find_chromium, serve
 
 
 @pytest.fixture(scope="package")
@@ -29,3 +29,15 @@ def page(browser):
     yield page
     context.close()
     assert [url for url in addresses if url.startswith("http") and "//127.0.0.1:" not in url] == []
+
+
+@pytest.fixture(scope="module")
+def offline(browser, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("offline"), tmp_path_factory.mktemp("empty")) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def online(browser, mirror, shared_workspace):
+    with serve(shared_workspace, mirror) as address:
+        yield address

@@ -17,18 +17,6 @@ STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.h
 STREAMLIT_RUN += ("--server.address=127.0.0.1", "--server.port")
 
 
-@pytest.fixture(scope="module")
-def offline(browser, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("offline"), tmp_path_factory.mktemp("empty")) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def online(browser, mirror, shared_workspace):
-    with serve(shared_workspace, mirror) as address:
-        yield address
-
-
 def metric(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue").first
 

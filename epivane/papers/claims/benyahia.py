@@ -11,14 +11,15 @@ from epivane.papers.findings import Protocol
 from epivane.papers.paper import Claim, Paper, Verdict
 
 _ALONE, _TRANSFER = (tuple(f"{scenario}-{counts}" for counts in COUNTS) for scenario in ("alone", "transfer"))
+_NOT_PRODUCT = (Protocol.LEAKING, Protocol.LEAK_FREE, Protocol.NAIVE)
 
 
 def _reaches_published(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     """On daily counts or on cumulative ones."""
     ours, theirs = by_model(rows, protocol)[HEADLINE], by_model(rows, Protocol.LEAKING, "published")[HEADLINE]
     figures = [
-        f"{listed([f'{row.region} {row.value:,.2f}' for row in own.rename('value').reset_index().itertuples()])} "
-        f"on {str(experiment).partition('-')[2]} counts"
+        listed([f"{value:,.2f} in {region}" for region, value in own.droplevel(["experiment", "signal"]).items()])
+        + f" on {str(experiment).partition('-')[2]} counts"
         for experiment, own in ours.groupby("experiment")
     ]
     return Verdict(bool((ours >= theirs).groupby("experiment").all().any()), f"R² is {'; '.join(figures)}.")
@@ -29,7 +30,8 @@ def _stacking_helps(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     stacked = table.columns.str.startswith("stacking")
     better = table.loc[:, stacked].min(axis="columns") < table.loc[:, ~stacked].min(axis="columns")
     return Verdict(
-        bool(better.all()), f"The best meta-learner beats the best learner in {better.sum()} of {len(better)} cases."
+        bool(better.all()),
+        f"The best meta-learner beats the best learner in {better.sum()} of {len(better)} comparisons.",
     )
 
 
@@ -47,22 +49,22 @@ PAPER = Paper(
     "them. This is called stacking. The paper also takes the networks trained on China and uses them unchanged in "
     "Tunisia, for countries with little data of their own.",
     leak="The meta-learner trains on forecasts of days that the learners were trained on, the search's folds ignore "
-    "time, and each series is scaled by its whole range.",
+    "time, and on our reading each series is scaled by its whole range.",
     sources=("jhu",),
     experiments=EXPERIMENTS,
     claims=(
         Claim(
             "Stacking beats each learner alone.",
             "stacking",
-            {"experiment": _ALONE, "metric": "rmse"},
-            ("experiment", "region", "model"),
+            {"experiment": _ALONE, "metric": "rmse", "protocol": _NOT_PRODUCT},
+            ("protocol", "experiment", "region"),
             _stacking_helps,
         ),
         Claim(
-            "The stacked DNN has the lowest RMSE of the six, alone and in transfer.",
+            "The DNN meta-learner has the lowest RMSE of the six, alone and in transfer.",
             "stacking",
-            {"experiment": (*_ALONE, *_TRANSFER), "metric": "rmse"},
-            ("experiment", "region", "model"),
+            {"experiment": (*_ALONE, *_TRANSFER), "metric": "rmse", "protocol": _NOT_PRODUCT},
+            ("protocol", "experiment", "region"),
             partial(lowest_is, HEADLINE),
         ),
         Claim(
@@ -83,7 +85,7 @@ PAPER = Paper(
             "It is the quickest meta-learner to train.",
             "stacking",
             {"experiment": _ALONE, "metric": "seconds"},
-            ("experiment", "region", "model"),
+            ("protocol", "experiment", "region"),
             partial(lowest_is, HEADLINE, among="stacking"),
         ),
         Claim(

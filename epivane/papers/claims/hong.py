@@ -12,6 +12,7 @@ from epivane.papers.paper import Claim, Paper, Verdict
 
 _NAMES = tuple(network.name for network in HONG_NETWORKS)
 _TUNED = tuple(f"fine-tuned-{name}" for name in _NAMES)
+_IN_PAIRS = tuple(name for pair in zip(_NAMES, _TUNED, strict=True) for name in pair)
 _NAIVE = ("last-value", "straight-line")
 
 
@@ -19,7 +20,7 @@ def _tuning_helps(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     table = by_model(rows, protocol)
     cuts = table[list(_NAMES)].to_numpy() - table[list(_TUNED)].to_numpy()
     return Verdict(
-        bool((cuts.mean(axis=0) > 0).all()),
+        bool((cuts.mean(axis=0) > 0).all() and cuts[:, 0].max() >= 20.94),
         f"On average it helps {(cuts.mean(axis=0) > 0).sum()} of the 7 networks. The IndRNN's MAPE falls by "
         f"{cuts[:, 0].min():.2f} to {cuts[:, 0].max():.2f} points.",
     )
@@ -59,14 +60,14 @@ PAPER = Paper(
             "After fine-tuning, the IndRNN has the lowest error of seven networks in India.",
             "fine-tuning",
             {"experiment": tuple(SPLITS.values()), "metric": "mape", "model": (*_TUNED, *_NAIVE)},
-            ("experiment", "signal", "model"),
+            ("protocol", "signal", "experiment"),
             partial(lowest_is, HEADLINE),
         ),
         Claim(
             "Fine-tuning lowers every network's error, and the IndRNN's MAPE by up to 20.94 points.",
             "fine-tuning",
-            {"experiment": tuple(SPLITS.values()), "metric": "mape", "model": (*_NAMES, *_TUNED, *_NAIVE)},
-            ("experiment", "signal", "model"),
+            {"experiment": tuple(SPLITS.values()), "metric": "mape", "model": (*_IN_PAIRS, *_NAIVE)},
+            ("signal", "model"),
             _tuning_helps,
         ),
         Claim(
@@ -102,7 +103,7 @@ PAPER = Paper(
             "A window of 45 weeks is best.",
             "windows",
             {"experiment": tuple(f"window-{window}" for window in WINDOWS), "metric": "mape"},
-            ("signal", "experiment"),
+            ("protocol", "signal", "experiment"),
             _longest_window_is_best,
         ),
         beats_naive(

@@ -30,7 +30,7 @@ def lowest_is(model: str, rows: pd.DataFrame, protocol: Protocol, among: str = "
     """In every case. `among` is how the rivals' names start."""
     table = by_model(rows, protocol)
     winners = table[[name for name in table.columns if name.startswith(among)]].idxmin(axis="columns")
-    evidence = f"{model} is lowest in {(winners == model).sum()} of {len(winners)} cases"
+    evidence = f"It is lowest in {(winners == model).sum()} of {len(winners)} comparisons"
     others = [f"{name} in {count}" for name, count in winners[winners != model].value_counts().items()]
     return Verdict(not others, f"{evidence}; {listed(others)}." if others else f"{evidence}.")
 
@@ -43,8 +43,8 @@ def within_published(model: str, rows: pd.DataFrame, protocol: Protocol) -> Verd
     row = worst.sort_values("excess").iloc[-1]
     return Verdict(
         bool((ours <= published).all()),
-        f"It is within the paper's figure in {(ours <= published).sum()} of {len(ours)} cases. The worst is "
-        f"{row['region']}, {row['signal']}: {row['ours']:.2f}% against {row['theirs']:g}%.",
+        f"It is within the paper's figure in {(ours <= published).sum()} of {len(ours)} series. The worst is "
+        f"{row['signal']} in {row['region']}: {row['ours']:.2f}% against {row['theirs']:g}%.",
     )
 
 
@@ -55,7 +55,9 @@ def against_naive(model: str, rows: pd.DataFrame, protocol: Protocol) -> Verdict
     # A ratio to or from 0 would decide the mean alone.
     comparable = (naive > 0) & (ours > 0)
     ratio = geometric_mean(ours[comparable] / naive[comparable])
-    evidence = f"Its error is {ratio:,.2f} times theirs, and lower in {(ours < naive).sum()} of {len(ours)} cases."
+    evidence = (
+        f"Its error is {ratio:,.2f} times theirs, and lower in {(ours < naive).sum()} of {len(ours)} comparisons."
+    )
     if not comparable.all():
         evidence += f" The ratio leaves out {(~comparable).sum()} where a forecast was exact."
     return Verdict(ratio < 1, evidence)
@@ -71,5 +73,5 @@ def beats_naive(
         across,
         partial(against_naive, model),
         protocols or (Protocol.LEAKING, Protocol.LEAK_FREE, Protocol.PRODUCT),
-        is_ours=True,
+        kind="naive",
     )

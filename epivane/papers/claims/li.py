@@ -23,7 +23,7 @@ def _published_cuts(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     return Verdict(
         bool(reached.max() == 9),
         f"At best ({reached.idxmax()}), {reached.max()} of the 9 published cuts are reached. Its MAPE is below the "
-        f"plain Transformer's in {(ours > 0).sum()} of {len(ours)} cases.",
+        f"plain Transformer's in {(ours > 0).sum()} of {len(ours)} comparisons.",
     )
 
 
@@ -33,7 +33,7 @@ def _regions_help(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     return Verdict(
         geometric_mean(ratios) < 1,
         f"Its error is {geometric_mean(ratios):.3f} times as large, and lower in {(ratios < 1).sum()} of "
-        f"{len(ratios)} cases.",
+        f"{len(ratios)} comparisons.",
     )
 
 
@@ -103,7 +103,7 @@ PAPER = Paper(
             ("signal", "region"),
             _regions_help,
             (Protocol.PRODUCT,),
-            is_ours=True,
+            kind="check",
         ),
     ),
 )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from epivane.models.published import PANDIANCHERY
-from epivane.papers.claims.judging import beats_naive, by_model, listed
+from epivane.papers.claims.judging import beats_naive, by_model
 from epivane.papers.experiments.pandianchery import EXPERIMENTS, HEADLINE, LOCAL, WIDTHS, WINDOWS
 from epivane.papers.findings import Protocol
 from epivane.papers.paper import Claim, Paper, Verdict
@@ -26,15 +26,14 @@ def _lstm_is_best(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
 def _wins_by_a_thousand(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     table = by_model(rows, protocol).droplevel(["experiment", "signal"])
     gains = table[LOCAL] - table[HEADLINE]
-    short = list(gains.index[gains <= 1000])
-    evidence = f"It does in {len(gains) - len(short)} of the 10"
-    return Verdict(not short, f"{evidence}, and not in {listed(short)}." if 0 < len(short) < 5 else f"{evidence}.")
+    evidence = f"It is better in {(gains > 0).sum()} of the 10, and by that much in {(gains > 1000).sum()}."
+    return Verdict(bool((gains > 1000).all()), evidence)
 
 
 def _helps_lakshadweep(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     errors = by_model(rows, protocol).iloc[0]
     return Verdict(
-        bool(errors[HEADLINE] < errors[LOCAL]),
+        bool(errors[HEADLINE] < errors[LOCAL] / 2),
         f"The MAE is {errors[HEADLINE]:,.0f} with Maharashtra's LSTM, and {errors[LOCAL]:,.0f} with its own.",
     )
 
@@ -81,7 +80,7 @@ PAPER = Paper(
             _wins_by_a_thousand,
         ),
         Claim(
-            "It serves Lakshadweep, which had no cases to train on.",
+            "It overcomes Lakshadweep's having no cases to train on, which we read as halving the error.",
             "states",
             {"experiment": "states", "region": "Lakshadweep", "metric": "mae"},
             ("model",),
@@ -115,7 +114,7 @@ PAPER = Paper(
                 "experiment": tuple(f"window-{window}-units-{width}" for window in WINDOWS for width in WIDTHS),
                 "metric": "mae",
             },
-            ("experiment",),
+            ("protocol", "experiment"),
             _lstm_is_best,
         ),
         beats_naive(

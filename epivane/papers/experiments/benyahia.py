@@ -56,11 +56,11 @@ def trial(scenario: str, region: str, counts: str, series: pd.Series) -> Trial:
     return Trial(f"{scenario}-{counts}", region, "cases", series, TEST_DAYS, ("rmse", "r2"), figure=figure)
 
 
-def _plan(run: Run) -> Plan:
-    """The paper gives no schedule. The full one is 100 epochs at Keras's defaults."""
+def _plan(run: Run, kind: str) -> Plan:
+    """The paper gives no schedule. The full one is 100 epochs at Keras's defaults; the short one fits as well."""
     if run.full:
         return Plan(Schedule("mse", 1e-3, one_cycle=False), batch_size=32, epochs=100)
-    return Plan(Schedule("mse", 3e-3), batch_size=32, steps=200)
+    return Plan(Schedule("mse", 3e-3), batch_size=32, steps={"lstm": 400, "search": 200}.get(kind, 1000))
 
 
 def _side_by_side(learners: list[Regressor], inputs: Floats) -> Floats:
@@ -80,8 +80,8 @@ def _learners(series: Framed, run: Run, progress: Progress) -> _Learners:
     splits = [] if series.protocol is Protocol.LEAKING else list(folds(len(targets)))
     lessons = [Examples(inputs[rows], targets[rows]) for rows in (everything, *(train for train, _ in splits))]
     by_kind = [
-        regress(architecture, lessons, _plan(run), run.seed, portion(progress, number, len(BEN_YAHIA_NETWORKS)))
-        for number, architecture in enumerate(BEN_YAHIA_NETWORKS.values())
+        regress(architecture, lessons, _plan(run, kind), run.seed, portion(progress, number, len(BEN_YAHIA_NETWORKS)))
+        for number, (kind, architecture) in enumerate(BEN_YAHIA_NETWORKS.items())
     ]
     final, *by_fold = map(list, zip(*by_kind, strict=True))
     tested = list(zip(by_fold, (test for _, test in splits), strict=True)) or [(final, everything)]
@@ -96,7 +96,9 @@ def stack(region: str, counts: str, protocol: Protocol, run: Run, progress: Prog
     networks = {network.architecture.name: network for network in learners.networks}
     for number, (kind, architecture) in enumerate(BEN_YAHIA_NETWORKS.items()):
         report = portion(portion(progress, 1, 2), number, len(BEN_YAHIA_NETWORKS))
-        [networks[f"stacking-{kind}"]] = regress(architecture, [learners.predictions], _plan(run), run.seed, report)
+        [networks[f"stacking-{kind}"]] = regress(
+            architecture, [learners.predictions], _plan(run, kind), run.seed, report
+        )
 
     for scenario, target in [("alone", region), ("transfer", "Tunisia")][: 1 + (region == "China")]:
         tested = trial(scenario, target, counts, series[target].series)
@@ -136,7 +138,7 @@ def search(region: str, protocol: Protocol, stacked: bool, run: Run, progress: P
         trials = Search(
             architecture,
             lambda window: predictions or replace(series, window=window).examples(),
-            _plan(run),
+            _plan(run, "search"),
             run.seed,
             random_folds=protocol is Protocol.LEAKING,
             grid={**GRID, "window": (WINDOW,)} if stacked else GRID,
@@ -155,7 +157,8 @@ EXPERIMENTS = (
         "Learners and meta-learners, alone and from China to Tunisia",
         "The last three days' cases, recoveries and deaths forecast the next day's cases. Training ends on 11 "
         "September 2020, and the test is the next 59 days. The paper does not say whether counts are daily or "
-        "cumulative, so both are run.",
+        "cumulative, so both are run. The meta-learners' names start with stacking; stacked-lstm is the learner of "
+        "three layers.",
         (
             *(partial(stack, region, counts, protocol) for region in REGIONS for counts in COUNTS for protocol in BOTH),
             partial(product, "alone"),

@@ -108,7 +108,7 @@ def correction(run: Run, progress: Progress) -> Findings:
         )
         for series, network in _trained(table[[region]], window, run, portion(progress, number, len(CHOSEN_WINDOWS))):
             by_epoch = network.losses.reshape(_EPOCHS, -1).mean(axis=1)
-            findings.draw(_LOSS, region, f"lstm, {series.protocol}", pd.Series(by_epoch, range(1, _EPOCHS + 1)))
+            findings.draw(_LOSS, region, f"{series.protocol}, lstm", pd.Series(by_epoch, range(1, _EPOCHS + 1)))
             for (reading, model), predicted in forecasts(series, network).items():
                 whole, *days = trials(reading, region, series.series)
                 whole.score(findings, model, series.protocol, predicted, _published(model, region, window))
@@ -137,8 +137,8 @@ def sweep(run: Run, progress: Progress) -> Findings:
                 trial = replace(trial, experiment=f"{reading}-window-{window}", metrics=("rmse", "r2"), figure=None)
                 published = _published(model, series.region, window)
                 scores = trial.score(findings, model, series.protocol, predicted, published)
-                errors.setdefault((reading, series.region, f"{model}, {series.protocol}"), {})[window] = scores["rmse"]
-                errors.setdefault((reading, series.region, f"{model}, published"), {})[window] = published["rmse"]
+                errors.setdefault((reading, series.region, f"{series.protocol}, {model}"), {})[window] = scores["rmse"]
+                errors.setdefault((reading, series.region, f"published, {model}"), {})[window] = published["rmse"]
     for (reading, region, line), by_window in errors.items():
         figure = Figure(f"Error against the window, {reading}", "RMSE", "Window, in days", "log-lines")
         findings.draw(figure, region, line, pd.Series(by_window))

@@ -58,11 +58,11 @@ def _framed(table: pd.DataFrame, region: str, protocol: Protocol, window: int = 
     return Framed(region, table[region][DAYS].to_frame("active"), window, TRAINED_UNTIL, protocol, flat=True)
 
 
-def _plan(run: Run) -> Plan:
-    """The paper gives no schedule. The full one is 100 epochs at Keras's defaults."""
+def _plan(run: Run, steps: int) -> Plan:
+    """The paper gives no schedule. At Keras's defaults, the training loss takes about 1,000 epochs to settle."""
     if run.full:
-        return Plan(Schedule("mse", 1e-3, one_cycle=False), batch_size=32, epochs=100)
-    return Plan(Schedule("mse", 5e-3), batch_size=32, steps=400)
+        return Plan(Schedule("mse", 1e-3, one_cycle=False), batch_size=32, epochs=1000)
+    return Plan(Schedule("mse", 2e-2), batch_size=32, steps=steps)
 
 
 def networks(width: int, run: Run, progress: Progress) -> Findings:
@@ -70,7 +70,9 @@ def networks(width: int, run: Run, progress: Progress) -> Findings:
     settings = [(window, architecture) for window in WINDOWS for architecture in pandianchery_networks(width)]
     for number, (window, architecture) in enumerate(settings):
         series = [_framed(table, DONOR, protocol, window) for protocol in BOTH]
-        trained = regress(architecture, lessons(series), _plan(run), run.seed, portion(progress, number, len(settings)))
+        trained = regress(
+            architecture, lessons(series), _plan(run, 1500), run.seed, portion(progress, number, len(settings))
+        )
         trial = replace(state_trial(DONOR, table[DONOR]), experiment=f"window-{window}-units-{width}")
         for each, network in zip(series, trained, strict=True):
             trial.score(findings, architecture.name, each.protocol, each.one_step(network, TEST_DAYS))
@@ -80,7 +82,7 @@ def networks(width: int, run: Run, progress: Progress) -> Findings:
 def states(protocol: Protocol, run: Run, progress: Progress) -> Findings:
     findings, table = Findings(), active_cases()
     series = {region: _framed(table, region, protocol) for region in table.columns.drop("India")}
-    trained = regress(PANDIANCHERY_LSTM, lessons(list(series.values())), _plan(run), run.seed, progress)
+    trained = regress(PANDIANCHERY_LSTM, lessons(list(series.values())), _plan(run, 4000), run.seed, progress)
     local = dict(zip(series, trained, strict=True))
     for region, each in series.items():
         trial = state_trial(region, table[region])
