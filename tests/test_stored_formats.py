@@ -4,9 +4,11 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import epivane
+from epivane.core.steps import Step
 from tests.invented import panel
 
 STORED = Path(__file__).parent / "stored"
@@ -18,8 +20,18 @@ def test_a_source_in_format_1(workspace):
     assert_array_equal(epivane.load("flu", regions="02").target, [[102, 105, 108, 111, 114, 117]])
 
 
-def test_a_network_in_format_1_forecasts_as_it_did_when_saved():
-    history = panel(np.rint(1000 * np.exp(np.sin(np.arange(60) / 4 + np.arange(3)[:, None]))))
-    forecast = epivane.load_model(STORED / "model-format-1.safetensors").predict(history)
-    as_saved = [[914, 1464, 2518], [401, 608, 1029], [250, 365, 588]]
-    assert_allclose(forecast.quantiles[:, 1, [1, 11, 21]], as_saved, atol=1)
+@pytest.mark.parametrize(
+    ("name", "step", "as_saved"),
+    [
+        ("model-format-1", Step.WEEK, [[914, 1464, 2518], [401, 608, 1029], [250, 365, 588]]),
+        # Every wrapper that changes a forecast, around a CNN-LSTM, a graph of regions and the default network.
+        ("model-format-2", Step.WEEK, [[663, 1847, 4444], [288, 773, 1859], [138, 362, 893]]),
+        ("daily-level-format-2", Step.DAY, [[1701, 1954, 2240], [526, 600, 678], [265, 305, 351]]),
+    ],
+)
+def test_a_model_forecasts_as_it_did_when_saved_and_after_saving_again(name, step, as_saved, tmp_path):
+    values = np.rint(1000 * np.exp(np.sin(np.arange(60) / 4 + np.arange(3)[:, None])))
+    history = panel(values, step, levels=frozenset({"cases"} if step is Step.DAY else ()))
+    epivane.save_model(epivane.load_model(STORED / f"{name}.safetensors"), tmp_path / "again")
+    for path in (STORED / f"{name}.safetensors", tmp_path / "again"):
+        assert_allclose(epivane.load_model(path).predict(history).quantiles[:, 1, [1, 11, 21]], as_saved, atol=1)

@@ -94,6 +94,35 @@ def test_a_smooth_daily_level_is_forecast_better_than_by_a_straight_line():
     assert (np.abs(ours).mean(axis=0) < np.abs(line).mean(axis=0)).all()
 
 
+@pytest.mark.parametrize("name", ["fine-tuned-indrnn", "dnn"])
+def test_a_level_that_flickers_is_not_forecast_to_explode(real_data, name):
+    """Tripura's active cases flicker between 0 and 65 in May 2022, and Nagaland's between 2 and 1,495."""
+    history = epivane.load("india", signal="active", step="day")
+    assert (forecast(MODELS[name], history, 28).median.max(axis=1) < history.target.max(axis=1)).all()
+
+
+def test_a_model_of_a_daily_level_refuses_daily_counts():
+    counts = panel(waves(2, 60), Step.DAY)
+    with pytest.raises(InputError, match="daily level"):
+        briefly(MODELS["dnn"]).fit(replace(counts, levels=frozenset({"cases"})), 3).predict(counts)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "words"),
+    [
+        ("fine-tuned-indrnn", {"base": "gru"}, "Give models"),
+        ("fine-tuned-indrnn", {"periods": 2.5}, "periods must be a whole number"),
+        ("lstm-markov", {"states": 0}, "states must"),
+        ("stacking-dnn", {"learners": ()}, "Give models"),
+        ("stacking-dnn", {"meta_learner": "dnn"}, "must be an architecture"),
+        ("gru", {"window": 0}, "window must"),
+    ],
+)
+def test_a_wrong_setting_is_named(name, settings, words):
+    with pytest.raises(InputError, match=words):
+        replace(MODELS[name], **settings)
+
+
 def test_a_recurrent_models_activations_are_exposed():
     model, history = briefly(MODELS["hard-sigmoid-lstm"]), panel(waves(3, 30))
     parameters = model.fit(history, 1).parameters
@@ -182,8 +211,9 @@ def test_each_meta_learner_finds_the_learner_that_is_right(name):
 
 
 def test_wrappers_nest_by_name_and_are_saved_whole(tmp_path):
-    assert find_model("Fine-Tuned-GRU-markov") == MarkovCorrected(base=FineTuned(base=MODELS["gru"]))
-    stack = Stacking(learners=(MODELS["baseline"], find_model("last-value-markov")), meta_learner=Dense((8,)))
+    assert find_model("Fine-Tuned-GRU-markov") == FineTuned(base=MarkovCorrected(base=MODELS["gru"]))
+    assert find_model("fine-tuned-lstm-markov").base is MODELS["lstm-markov"]
+    stack = Stacking(learners=[MODELS["baseline"], find_model("last-value-markov")], meta_learner=Dense((8,)))
     history = panel(waves(5, 30))
     fitted = FineTuned(base=stack, periods=2).fit(history, 3)
     epivane.save_model(fitted, tmp_path / "model")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,12 @@ class Model(ABC):
 
     seed: int = 0
     citation: str = field(default="", compare=False, repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value, least = getattr(self, setting.name), int(setting.name != "seed")
+            if setting.type is int and not (isinstance(value, int | np.integer) and value >= least):
+                raise InputError(f"{setting.name} must be a whole number, {least} or more, not {value!r}.")
 
     @property
     @abstractmethod

@@ -67,12 +67,12 @@ def find_model(model: str | Model) -> Model:
     name = str(model).strip().casefold()
     if name in MODELS:
         return MODELS[name]
-    if name.endswith("-markov"):
-        return MarkovCorrected(base=find_model(name.removesuffix("-markov")), citation=MA)
     if name.startswith("fine-tuned-"):
         return FineTuned(base=find_model(name.removeprefix("fine-tuned-")), citation=HONG)
     if name.startswith("transferred-"):
         return Transferred(base=find_model(name.removeprefix("transferred-")), citation=PANDIANCHERY)
+    if name.endswith("-markov"):
+        return MarkovCorrected(base=find_model(name.removesuffix("-markov")), citation=MA)
     try:
         return MODELS[match_name(model, MODELS, "model")]
     except InputError as error:

@@ -15,6 +15,7 @@ from epivane.models.features import period_changes
 from epivane.models.simulation import simulate_active
 
 _FADING = 0.93  # of the latest growth, a day
+_LARGEST_UNIT = 0.15  # a count that flickers between 0 and 60 wavers by 4, which would magnify outputs without end
 
 
 @dataclass(frozen=True)
@@ -62,5 +63,5 @@ class DailyLevels(Curves):
         # Of a ragged curve's latest growth, little lasts.
         lasting = (growth**3 / (growth**2 + self.wavering**2))[..., None].clip(-0.3, 0.3)
         expected = lasting * (1 - _FADING**self.ahead) / (1 - _FADING)
-        usual = self.wavering[..., None] * self.ahead**0.6 + 0.003 * (self.ahead**1.5 - 1)
+        usual = self.wavering.clip(max=_LARGEST_UNIT)[..., None] * self.ahead**0.6 + 0.003 * (self.ahead**1.5 - 1)
         return expected, usual / (0.4 * np.arange(1, STEPS + 1) ** 0.7)  # a head's outputs grow so with the step

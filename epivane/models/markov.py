@@ -29,7 +29,7 @@ class MarkovCorrected(Wrapper):
 
     @property
     def summary(self) -> str:
-        return f"{self.base.name}, corrected by a Markov chain over its recent errors."
+        return f"{self.base.summary} A Markov chain over its recent errors corrects it."
 
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         origins = recent_origins(history)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from epivane.core.arrays import Floats, Integers, Mask
+from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
 from epivane.core.steps import WEEK, Step
@@ -109,6 +110,8 @@ class Network(Model):
         return {**parameters, **training.weights_of(module)}
 
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
+        if "by_day" in parameters and not history.is_level:
+            raise InputError(f"This model was fitted on a daily level, and {history.signal} is not one. Fit it again.")
         own = _curves(parameters, history)
         inputs = self.read(own, int(parameters["lead"][0]))[own.latest]
         outputs = self._outputs(self._restored(parameters, inputs), inputs)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from epivane.core.arrays import Floats
+from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.core.quantiles import MEDIAN
@@ -14,7 +15,17 @@ from epivane.models.architectures import Architecture
 from epivane.models.base import Model, Parameters, Projection
 from epivane.models.curves import count_scale
 from epivane.models.regression import Examples, Plan, Regressor, regress
-from epivane.models.wrapping import logged, nest, outcomes, part, recent_origins, replayed, reseeded, spread
+from epivane.models.wrapping import (
+    check_models,
+    logged,
+    nest,
+    outcomes,
+    part,
+    recent_origins,
+    replayed,
+    reseeded,
+    spread,
+)
 from lightning_modules.schedule import Schedule
 
 _LARGEST_ERROR = 2  # spreads
@@ -32,6 +43,13 @@ class Stacking(Model):
     meta_learner: Architecture
     folds: int = 2
     training_steps: int = 100
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "learners", tuple(self.learners))
+        check_models(self.learners)
+        if not isinstance(self.meta_learner, Architecture):
+            raise InputError("meta_learner must be an architecture, such as epivane.MODELS['dnn'].architecture.")
 
     @property
     def name(self) -> str:

@@ -21,7 +21,8 @@ class Transferred(Wrapper):
 
     @property
     def summary(self) -> str:
-        return f"{self.base.name}, which of all the regions learns only from {self.donor or 'the worst hit so far'}."
+        donor = self.donor or "the one with the highest counts so far"
+        return f"{self.base.name}, which of all the regions learns only from {donor}."
 
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         # The paper chose Maharashtra for having the most cases.

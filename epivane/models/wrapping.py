@@ -1,5 +1,6 @@
 """What models that wrap other models share."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -7,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from epivane.core.arrays import Floats, lagged
-from epivane.core.errors import NotEnoughDataError
+from epivane.core.errors import InputError, NotEnoughDataError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
-from epivane.core.quantiles import LEVELS, interval
+from epivane.core.quantiles import LEVELS, MEDIAN, interval
 from epivane.core.steps import Step
 from epivane.models.base import Model, Parameters, Projection
 
-_SMALLEST_SPREAD = 0.02  # on the log scale
+_SPREADS = (0.02, 0.7)  # the least and the most, on the log scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,10 @@ class Wrapper(Model):
     """Behaves as `base` does, except where a subclass says otherwise."""
 
     base: Model
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_models([self.base])
 
     @property
     def inner(self) -> Model:
@@ -40,6 +45,11 @@ class Wrapper(Model):
 
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
         return self.inner.project(part("base", parameters), history, horizon)
+
+
+def check_models(models: Sequence[object]) -> None:
+    if not models or not all(isinstance(model, Model) for model in models):
+        raise InputError(f"Give models to wrap, such as epivane.MODELS['gru'], not {list(models)}.")
 
 
 def reseeded(model: Model, seed: int) -> Model:
@@ -91,6 +101,8 @@ def logged(values: Floats, scale: float) -> Floats:
 
 
 def spread(logs: Floats) -> Floats:
-    """Half the width of the 80% interval. In this unit, large and small regions' errors can be pooled."""
-    lower, upper = interval(logs, 80)
-    return np.maximum((upper - lower) / 2, _SMALLEST_SPREAD)
+    """From the median up to the 90% quantile. In this unit, large and small regions' errors can be pooled.
+
+    The lower side would not do: on the log scale it is vast whenever it reaches 0.
+    """
+    return (interval(logs, 80)[1] - logs[..., MEDIAN]).clip(*_SPREADS)

@@ -40,7 +40,11 @@ def figure_charts(figure: Figure, findings: Findings) -> list[alt.Chart]:
 
 
 def claim_chart(claim: Claim, results: pd.DataFrame) -> alt.LayerChart:
-    return panels.dot_chart(evidence(claim, results), METRICS[str(claim.where["metric"])])
+    table, title = evidence(claim, results), METRICS[str(claim.where["metric"])]
+    if claim.where["metric"] == "r2":  # it has no floor, and the claims are about values near 1
+        floored = {name: table[name].clip(lower=-1).to_numpy() for name in ("value", "lowest", "highest")}
+        table, title = table.assign(**floored), f"{title} (all below -1 are drawn at -1)"
+    return panels.dot_chart(table, title)
 
 
 def save_figures(paper: Paper, findings: Findings, results: pd.DataFrame, folder: Path) -> None:

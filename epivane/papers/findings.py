@@ -20,6 +20,7 @@ class Protocol(StrEnum):
     LEAK_FREE = "leak-free"  # the paper's, with its leaks closed
     PRODUCT = "product"  # the catalog's model, as `epivane forecast` runs it
     NAIVE = "naive"
+    REPORTED = "reported"  # not a forecast, but a fact about the data
 
 
 @dataclass(frozen=True)

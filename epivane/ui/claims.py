@@ -110,9 +110,11 @@ def _show_claim(claim: Claim, judgements: list[Judgement], results: pd.DataFrame
                 st.altair_chart(claim_chart(claim, results), width="stretch", alt=claim.text)
                 rows = evidence(claim, results)
                 table = rows.pivot_table("value", "case", "series", sort=False)
-                st.dataframe(table.rename_axis(METRICS[str(claim.where["metric"])]).style.format(_number, na_rep=""))
+                st.dataframe(
+                    table.rename_axis(METRICS[str(claim.where["metric"])]).style.format(_number), placeholder=""
+                )
 
 
 def _number(value: object) -> str:
     number = float(str(value))
-    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.3g}"
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"

@@ -11,18 +11,19 @@ from epivane.papers.findings import Protocol
 from epivane.papers.paper import Claim, Paper, Verdict
 
 _ALONE, _TRANSFER = (tuple(f"{scenario}-{counts}" for counts in COUNTS) for scenario in ("alone", "transfer"))
+_ALL_DAYS = tuple(f"transfer-all-days-{counts}" for counts in COUNTS)
 _NOT_PRODUCT = (Protocol.LEAKING, Protocol.LEAK_FREE, Protocol.NAIVE)
 
 
 def _reaches_published(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
-    """On daily counts or on cumulative ones."""
+    """On any one reading of the test."""
     ours, theirs = by_model(rows, protocol)[HEADLINE], by_model(rows, Protocol.LEAKING, "published")[HEADLINE]
     figures = [
         listed([f"{value:,.2f} in {region}" for region, value in own.droplevel(["experiment", "signal"]).items()])
-        + f" on {str(experiment).partition('-')[2]} counts"
+        + f" on {str(experiment).rpartition('-')[2]} counts{' over all its days' * (experiment in _ALL_DAYS)}"
         for experiment, own in ours.groupby("experiment")
     ]
-    return Verdict(bool((ours >= theirs).groupby("experiment").all().any()), f"R² is {'; '.join(figures)}.")
+    return Verdict(bool((ours >= theirs[ours.index]).groupby("experiment").all().any()), f"R² is {'; '.join(figures)}.")
 
 
 def _stacking_helps(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
@@ -77,7 +78,11 @@ PAPER = Paper(
         Claim(
             "Trained on China, it reaches 0.99 in Tunisia.",
             "stacking",
-            {"experiment": _TRANSFER, "metric": "r2", "model": (HEADLINE, "last-value", "straight-line")},
+            {
+                "experiment": (*_TRANSFER, *_ALL_DAYS),
+                "metric": "r2",
+                "model": (HEADLINE, "last-value", "straight-line"),
+            },
             ("experiment", "region"),
             _reaches_published,
         ),

@@ -54,7 +54,7 @@ def _india(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
 
 
 def _third_wave(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
-    peak, real = by_model(rows, protocol)[HEADLINE].iloc[0], by_model(rows, Protocol.NAIVE)["reported"].iloc[0]
+    peak, real = by_model(rows, protocol)[HEADLINE].iloc[0], by_model(rows, Protocol.REPORTED)["none"].iloc[0]
     return Verdict(
         bool(peak > rows["published"].max()), f"The forecast peaks at {peak:,.0f}. The real wave peaked at {real:,.0f}."
     )
@@ -87,7 +87,8 @@ PAPER = Paper(
             _helps_lakshadweep,
         ),
         Claim(
-            "Its largest and smallest outputs follow the true curve better than those of a state's own LSTM.",
+            "Its largest and smallest outputs follow the true curve better than those of a state's own LSTM. The "
+            "paper judges that by eye, and we by correlation.",
             "states",
             {"experiment": "activations", "metric": "correlation"},
             ("region",),
@@ -104,7 +105,7 @@ PAPER = Paper(
             "From 15 December 2021, it foresees a third wave of over 300,000 active cases.",
             "states",
             {"experiment": "third-wave", "metric": "peak"},
-            ("model",),
+            ("region",),
             _third_wave,
         ),
         Claim(

@@ -100,13 +100,20 @@ def stack(region: str, counts: str, protocol: Protocol, run: Run, progress: Prog
             architecture, [learners.predictions], _plan(run, kind), run.seed, report
         )
 
-    for scenario, target in [("alone", region), ("transfer", "Tunisia")][: 1 + (region == "China")]:
-        tested = trial(scenario, target, counts, series[target].series)
-        windows = series[target].examples(TEST_DAYS).inputs
+    tests = [trial("alone", region, counts, series[region].series)]
+    if region == "China":
+        tests.append(trial("transfer", "Tunisia", counts, series["Tunisia"].series))
+        if protocol is Protocol.LEAKING:
+            # "Tunisia data" as the test may mean all of it, though China's training runs to September.
+            whole = series["Tunisia"].dates
+            tests.append(replace(tests[-1], experiment=f"transfer-all-days-{counts}", dates=whole, figure=None))
+    for tested in tests:
+        scenario, target = tested.experiment.partition("-")[0], tested.region
+        windows = series[target].examples(tested.dates).inputs
         stacked = _side_by_side(learners.networks, windows)
         for name, network in networks.items():
             inputs = stacked if name.startswith("stacking") else windows
-            predicted = series[target].unscaled(network.predict(inputs), TEST_DAYS)
+            predicted = series[target].unscaled(network.predict(inputs), tested.dates)
             published = _PUBLISHED[scenario, target] if name == HEADLINE else None
             tested.score(findings, name, protocol, predicted, published, drawn=name == HEADLINE)
             times = {"seconds": network.seconds, "prediction_seconds": network.seconds_to_predict(inputs)}

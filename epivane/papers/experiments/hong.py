@@ -161,7 +161,9 @@ EXPERIMENTS = (
         "fine-tuning",
         "Seven networks in India, before and after fine-tuning",
         "Each network is trained on weekly totals up to 13 March 2021. Its last layers are then tuned on 1, 3 or 5 of "
-        "the next six weeks, and it forecasts the rest, one week ahead.",
+        "the next six weeks, and it forecasts the rest, one week ahead: tune-1-test-5 is tuned on one and tested "
+        "on five. The three deep networks end in a sigmoid, so they cannot pass the top of their scale. Without the "
+        "leak, that is the total of 13 March, and they all stop there.",
         tuple(partial(fine_tuning, architecture) for architecture in HONG_NETWORKS),
     ),
     Experiment(

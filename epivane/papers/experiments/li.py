@@ -107,7 +107,9 @@ EXPERIMENTS = (
         "networks",
         "Four networks in three states",
         "Each is trained on the first 80% of the days to 5 May 2021, once on MSE and once on MAPE, and forecasts the "
-        "rest, one day ahead. The paper mixes daily and cumulative counts, so both are run.",
+        "rest, one day ahead. The paper mixes daily and cumulative counts, so both are run: daily-mse-loss is "
+        "daily counts, trained on MSE. It gives no schedule. Ours is only 200 steps, which may suit the small networks "
+        "better, and batch normalisation adds noise to Transformer-GCN's training loss.",
         tuple(partial(networks, signal, counts, loss) for signal in WINDOWS for counts in COUNTS for loss in LOSSES),
     ),
     Experiment(

@@ -104,7 +104,7 @@ def correction(run: Run, progress: Progress) -> Findings:
     for number, (region, window) in enumerate(CHOSEN_WINDOWS.items()):
         outliers = ((table[region] - table[region].mean()).abs() > 3 * table[region].std()).sum()
         findings.record(
-            ("three-sigma", region, "cases", "none", Protocol.LEAKING), {"outliers": outliers}, {"outliers": 0}
+            ("three-sigma", region, "cases", "none", Protocol.REPORTED), {"outliers": outliers}, {"outliers": 0}
         )
         for series, network in _trained(table[[region]], window, run, portion(progress, number, len(CHOSEN_WINDOWS))):
             by_epoch = network.losses.reshape(_EPOCHS, -1).mean(axis=1)

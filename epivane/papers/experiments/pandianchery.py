@@ -7,7 +7,6 @@ by its whole range. The table of windows and widths that it tried is not in the 
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from epivane.core.progress import Progress, portion
@@ -17,7 +16,7 @@ from epivane.models.published import PANDIANCHERY_LSTM, pandianchery_networks
 from epivane.models.regression import Plan, Regressor, regress
 from epivane.models.transfer import Transferred
 from epivane.papers.data import reported
-from epivane.papers.findings import Figure, Findings, Protocol, Trial
+from epivane.papers.findings import Figure, Findings, Protocol, Trial, naive_forecasts
 from epivane.papers.framing import BOTH, Framed, lessons
 from epivane.papers.paper import Experiment, Run
 from epivane.papers.product import ProductRun
@@ -37,7 +36,9 @@ HEADLINE = f"transferred-{LOCAL}"  # its approach 1
 _STATES = Figure("Five states, one day ahead", "Active cases")
 _INDIA = Figure("India, one day ahead", "Active cases")
 _WAVE = Figure("India, forecast from 15 December 2021", "Active cases")
-_EXTREMES = Figure("The extreme outputs of the LSTM against the true curve, paper-leaking", "Each scaled from 0 to 1")
+_EXTREMES = Figure(
+    "The extreme outputs of the LSTM against the true curve, paper-leaking", "Share of the highest in the state"
+)
 
 
 def active_cases() -> pd.DataFrame:
@@ -86,10 +87,11 @@ def states(protocol: Protocol, run: Run, progress: Progress) -> Findings:
     local = dict(zip(series, trained, strict=True))
     for region, each in series.items():
         trial = state_trial(region, table[region])
-        for name, network in ((HEADLINE, local[DONOR]), (LOCAL, local[region])):
+        both = {HEADLINE: local[DONOR], LOCAL: local[region]}
+        for name, network in both.items():
             trial.score(findings, name, protocol, each.one_step(network, TEST_DAYS))
-            if region in EXPLAINED:
-                _explain(findings, trial, each, name, network)
+        if region in EXPLAINED:
+            _explain(findings, trial, each, both)
 
     # The leaking range runs to the last day scored, and the leak-free one to the day before the first.
     days = table["India"][table.index <= INDIA_DAYS[-1]].to_frame("active")
@@ -105,19 +107,26 @@ def states(protocol: Protocol, run: Run, progress: Progress) -> Findings:
 def _score_wave(findings: Findings, trial: Trial, protocol: Protocol, predicted: pd.Series) -> None:
     trial.score(findings, HEADLINE, protocol, predicted)
     trial.record(findings, HEADLINE, protocol, {"peak": predicted.max()}, {"peak": 300_000})
-    trial.record(findings, "reported", Protocol.NAIVE, {"peak": trial.series[THIRD_WAVE].max()})
+    for name, naive in naive_forecasts(trial.series, THIRD_WAVE, trial.growth_over).items():
+        trial.record(findings, name, Protocol.NAIVE, {"peak": naive.max()})
+    trial.record(findings, "none", Protocol.REPORTED, {"peak": trial.series[THIRD_WAVE].max()})
 
 
-def _explain(findings: Findings, trial: Trial, series: Framed, name: str, network: Regressor) -> None:
+def _explain(findings: Findings, trial: Trial, series: Framed, networks: dict[str, Regressor]) -> None:
     """Each day's largest and smallest output over the 150 units, and how closely they follow the truth."""
-    outputs = pd.DataFrame(network.activations(series.examples(TEST_DAYS).inputs), TEST_DAYS)
-    truth, largest, smallest = trial.series[TEST_DAYS], outputs.max(axis="columns"), outputs.min(axis="columns")
-    likeness = np.mean([truth.corr(largest), truth.corr(-smallest)])
-    replace(trial, experiment="activations").record(findings, name, series.protocol, {"correlation": float(likeness)})
-    if series.protocol is Protocol.LEAKING:
+    windows, truth = series.examples(TEST_DAYS).inputs, trial.series[TEST_DAYS]
+    by_network = {name: pd.DataFrame(network.activations(windows), TEST_DAYS) for name, network in networks.items()}
+    top = max(outputs.abs().max().max() for outputs in by_network.values())  # one scale, so that the two compare
+    for name, outputs in by_network.items():
+        largest, smallest = outputs.max(axis="columns"), outputs.min(axis="columns")
+        likeness = {"correlation": (truth.corr(largest) + truth.corr(-smallest)) / 2}
+        replace(trial, experiment="activations").record(findings, name, series.protocol, likeness)
+        if series.protocol is not Protocol.LEAKING:
+            continue
         panel = f"{series.region}, trained on {DONOR if name == HEADLINE else 'itself'}"
-        for line, values in (("Reported", truth), ("Largest output", largest), ("Smallest, negated", -smallest)):
-            findings.draw(_EXTREMES, panel, line, (values - values.min()) / (values.max() - values.min()))
+        findings.draw(_EXTREMES, panel, "Reported", truth / truth.max())
+        findings.draw(_EXTREMES, panel, "Largest output", largest / top)
+        findings.draw(_EXTREMES, panel, "Smallest output, negated", -smallest / top)
         figure = Figure(f"The LSTM's 150 outputs in {series.region}, paper-leaking", "Output", kind="heat-map")
         for unit, values in outputs.items():
             findings.draw(figure, panel, str(unit), values)
