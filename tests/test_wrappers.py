@@ -98,7 +98,7 @@ def test_a_smooth_daily_level_is_forecast_better_than_by_a_straight_line():
 def test_a_level_that_flickers_is_not_forecast_to_explode(real_data, name):
     """Tripura's active cases flicker between 0 and 65 in May 2022, and Nagaland's between 2 and 1,495."""
     history = epivane.load("india", signal="active", step="day")
-    assert (forecast(MODELS[name], history, 28).median.max(axis=1) < history.target.max(axis=1)).all()
+    assert (forecast(MODELS[name], history, 28).median.max(axis=1) < np.nanmax(history.target, axis=1)).all()
 
 
 def test_a_model_of_a_daily_level_refuses_daily_counts():

@@ -48,9 +48,11 @@ class Search:
         Trials that `journal` already holds count, so an interrupted search goes on where it stopped.
         """
         import optuna
+        from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        storage = f"sqlite:///{journal}" if journal else None
+        lock = JournalFileOpenLock(str(journal))  # the default one needs a privilege on Windows
+        storage = JournalStorage(JournalFileBackend(str(journal), lock)) if journal else None
         study = optuna.create_study(storage=storage, study_name="search", direction="maximize", load_if_exists=True)
         study.pruner = optuna.pruners.MedianPruner(3) if trials else optuna.pruners.NopPruner()
         for interrupted in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):

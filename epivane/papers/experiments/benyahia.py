@@ -141,7 +141,7 @@ def search(region: str, protocol: Protocol, stacked: bool, run: Run, progress: P
     for number, (kind, architecture) in enumerate(BEN_YAHIA_NETWORKS.items()):
         model = f"stacking-{kind}" if stacked else architecture.name
         name = f"search-{region.lower()}-{model}-{protocol}"
-        journal = run.folder and run.folder / f"{name}-seed-{run.seed}{'-full' * run.full}.sqlite"
+        journal = run.folder and run.folder / f"{name}-seed-{run.seed}{'-full' * run.full}.jsonl"
         trials = Search(
             architecture,
             lambda window: predictions or replace(series, window=window).examples(),
