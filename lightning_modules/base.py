@@ -36,7 +36,8 @@ class Forecaster(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.head_only = False
-        self.losses: list[Tensor] = []  # (members,) at each training step
+        # Each member's at each step. Kept as tensors, they would fragment the heap by gigabytes.
+        self.losses: list[list[float]] = []
 
     def encode(self, inputs: Tensor) -> Tensor:
         """All that comes before the dense head: (members, windows, ...)."""
@@ -62,7 +63,7 @@ class Forecaster(LightningModule):
         else:
             loss = squared_loss if self.schedule.loss == "mse" else percentage_loss
             losses = loss(outputs, batch.targets, batch.weights)
-        self.losses.append(losses.detach())
+        self.losses.append(losses.tolist())
         return losses.sum()  # not the mean, so that a member's gradient does not depend on how many there are
 
     def configure_optimizers(self) -> OptimizerLRScheduler:

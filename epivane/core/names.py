@@ -1,4 +1,4 @@
-"""Matching what a user typed to a known name."""
+"""Matching what a user typed to a known name, and listing names."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -24,3 +24,9 @@ def match_name(typed: str, names: Iterable[str], noun: str, aliases: Mapping[str
     similar = get_close_matches(key, spellings, 3) or get_close_matches(key, spellings, 3, cutoff=0)
     nearest = list(dict.fromkeys(spellings[spelling] for spelling in containing[:2] + similar))
     raise InputError(f"Unknown {noun} {typed!r}. Nearest names: {'; '.join(nearest)}.")
+
+
+def listed(items: Iterable[object]) -> str:
+    """As in a sentence: a, b and c."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
 
+from epivane.core.names import listed
+
 if TYPE_CHECKING:
     from lightning_modules.base import Forecaster
     from lightning_modules.heads import Layout
@@ -31,11 +33,6 @@ class Architecture(ABC):
     def build(self, layout: "Layout") -> "Forecaster": ...
 
 
-def _listed(widths: tuple[int, ...]) -> str:
-    *others, last = map(str, widths)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 @dataclass(frozen=True)
 class Recurrent(Architecture):
     cell: Literal["rnn", "lstm", "gru", "indrnn"]
@@ -57,9 +54,9 @@ class Recurrent(Architecture):
     @property
     def summary(self) -> str:
         cell = {"rnn": "simple recurrent", "lstm": "LSTM", "gru": "GRU", "indrnn": "independently recurrent"}
-        text = f"{_listed(self.widths)} {cell[self.cell]} units"
+        text = f"{listed(self.widths)} {cell[self.cell]} units"
         text += " in both directions" * self.bidirectional + " with hard-sigmoid gates" * (self.gates != "sigmoid")
-        text += f", after convolutions of {_listed(self.convolutions)}" if self.convolutions else ""
+        text += f", after convolutions of {listed(self.convolutions)}" if self.convolutions else ""
         return f"{'Layers' if len(self.widths) > 1 else 'One layer'} of {text}."
 
     def build(self, layout: "Layout") -> "Forecaster":
@@ -77,7 +74,7 @@ class Dense(Architecture):
 
     @property
     def summary(self) -> str:
-        return f"Dense layers of {_listed(self.widths)} units."
+        return f"Dense layers of {listed(self.widths)} units."
 
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.perceptron import DenseNetwork
@@ -98,7 +95,7 @@ class Convolutional(Architecture):
 
     @property
     def summary(self) -> str:
-        return f"Convolutions of {_listed(self.widths)} filters along time{', with pooling' * self.pooled}."
+        return f"Convolutions of {listed(self.widths)} filters along time{', with pooling' * self.pooled}."
 
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.convolutional import ConvolutionalNetwork

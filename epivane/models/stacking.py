@@ -7,6 +7,7 @@ import pandas as pd
 
 from epivane.core.arrays import Floats
 from epivane.core.errors import InputError
+from epivane.core.names import listed
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.core.quantiles import MEDIAN
@@ -58,7 +59,7 @@ class Stacking(Model):
     @property
     def summary(self) -> str:
         kind = self.name.removeprefix("stacking-").upper()
-        return f"{', '.join(learner.name for learner in self.learners)}, combined by a meta-learner ({kind})."
+        return f"{listed(learner.name for learner in self.learners)}, combined by a meta-learner ({kind})."
 
     def periods_needed(self, step: Step) -> int:
         return max(learner.periods_needed(step) for learner in self.learners)

@@ -60,7 +60,7 @@ def train(
         warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on loaders and hardware
         trainer = Trainer(accelerator="cpu", devices=1, max_steps=len(draws), barebones=True)
         trainer.fit(network.train(), batches())
-    return torch.stack(network.losses).double().numpy()
+    return np.array(network.losses)
 
 
 def train_head(

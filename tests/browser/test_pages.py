@@ -218,3 +218,10 @@ def test_real_sources_draw_their_oddities_and_maps(page, expect, online, query, 
     page.goto(f"{online}?{query}")
     expect(page.get_by_text(words).first).to_be_visible()
     expect(page.locator(f"path[aria-label*='Region: {shape}']")).to_be_visible()
+
+
+def test_a_papers_model_gives_pythons_numbers_and_its_citation(page, expect, offline):
+    forecast = epivane.forecast("sample", regions="Texas", model="fine-tuned-indrnn")
+    page.goto(f"{offline}?source=sample&region=Texas&model=fine-tuned-indrnn")
+    expect(metric(page, "Expected in 4 weeks")).to_have_text(wording.number(forecast.median[0, -1]))
+    expect(page.get_by_text("Hong et al.")).to_be_visible()

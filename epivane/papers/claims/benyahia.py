@@ -4,8 +4,9 @@ from functools import partial
 
 import pandas as pd
 
+from epivane.core.names import listed
 from epivane.models.published import BEN_YAHIA
-from epivane.papers.claims.judging import beats_naive, by_model, listed, lowest_is
+from epivane.papers.claims.judging import beats_naive, by_model, lowest_is
 from epivane.papers.experiments.benyahia import COUNTS, EXPERIMENTS, HEADLINE, WINDOW
 from epivane.papers.findings import Protocol
 from epivane.papers.paper import Claim, Paper, Verdict

@@ -4,8 +4,9 @@ from functools import partial
 
 import pandas as pd
 
+from epivane.core.names import listed
 from epivane.models.published import HONG, HONG_NETWORKS
-from epivane.papers.claims.judging import beats_naive, by_model, listed, lowest_is, within_published
+from epivane.papers.claims.judging import beats_naive, by_model, lowest_is, within_published
 from epivane.papers.experiments.hong import EXPERIMENTS, HEADLINE, SPLITS, WINDOW, WINDOWS
 from epivane.papers.findings import Protocol
 from epivane.papers.paper import Claim, Paper, Verdict

@@ -1,11 +1,11 @@
 """Comparisons that several papers' claims share. `rows` are results, with one value each."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from epivane.core.names import listed
 from epivane.papers.findings import Protocol
 from epivane.papers.paper import Claim, Verdict, Where
 
@@ -19,11 +19,6 @@ def by_model(rows: pd.DataFrame, protocol: Protocol, column: str = "value") -> p
 
 def geometric_mean(ratios: pd.Series) -> float:
     return float(np.exp(np.log(ratios).mean()))
-
-
-def listed(items: Sequence[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def lowest_is(model: str, rows: pd.DataFrame, protocol: Protocol, among: str = "") -> Verdict:
