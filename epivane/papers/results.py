@@ -22,13 +22,12 @@ def over_seeds(findings: Sequence[Findings]) -> pd.DataFrame:
 
 
 def seed_columns(results: pd.DataFrame) -> list[str]:
-    return [name for name in results.columns if name.startswith("seed_") and results[name].notna().any()]
+    return [name for name in results.columns if name.startswith("seed_")]
 
 
 def recorded(paper: Paper) -> pd.DataFrame:
-    """What `epivane reproduce` wrote for this release. docs/papers.md has the commands."""
-    files = sorted((SHIPPED_DATA / "papers").glob(f"{paper.name}*.csv"), key=lambda path: path.stem)
-    return pd.concat(map(pd.read_csv, files), ignore_index=True)
+    """The results.csv that `epivane reproduce PAPER --seeds 5` wrote for this release."""
+    return pd.read_csv(SHIPPED_DATA / "papers" / f"{paper.name}.csv")
 
 
 def rows_of(claim: Claim, results: pd.DataFrame) -> pd.DataFrame:

@@ -76,7 +76,7 @@ def _show_origin(paper: Paper, experiment: Experiment, findings: Findings | None
         show_figures(experiment, findings)
     elif experiment.is_search:
         command = f"epivane reproduce {paper.name} --experiment {experiment.name} --out DIR"
-        st.caption(f"Recorded for one seed and a small budget. It takes too long to run here; use `{command}`.")
+        st.caption(f"It takes too long to run here, and has no recorded result. To run it: `{command}`")
     else:
         st.caption(f"These verdicts are computed from results recorded for this release, over {seeds} seeds.")
         offer_run(paper, experiment)

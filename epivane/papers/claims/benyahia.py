@@ -39,7 +39,8 @@ def _stacking_helps(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
 
 def _chooses_window(rows: pd.DataFrame, protocol: Protocol) -> Verdict:
     windows = by_model(rows, protocol).to_numpy()
-    return Verdict(bool((windows == WINDOW).all()), f"{(windows == WINDOW).sum()} of {windows.size} searches did.")
+    evidence = f"{(windows == WINDOW).sum()} of {windows.size} searches did. Only the whole grid can settle this."
+    return Verdict(bool((windows == WINDOW).all()), evidence)
 
 
 PAPER = Paper(

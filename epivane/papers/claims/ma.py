@@ -30,7 +30,7 @@ def _countries_at_their_best(table: pd.DataFrame) -> float:
     return sum(str(errors[region].idxmin()).endswith(f"-{window}") for region, window in CHOSEN_WINDOWS.items())
 
 
-_CUT = "It is cut by {:.0f}% one step ahead, and by {:.0f}% recursively."
+_CUT = "It is cut by {:z.0f}% one step ahead, and by {:z.0f}% recursively."
 
 PAPER = Paper(
     name="ma",
