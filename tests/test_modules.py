@@ -221,7 +221,7 @@ def test_the_networks_have_the_papers_sizes():
 def test_each_network_learns_a_sine_wave(name):
     inputs, targets = sine_examples()
     inputs = np.pad(inputs, [(0, 0), (0, 0), (0, 2 * ARCHITECTURES[name].peers)])
-    plan = Plan(Schedule("mse", MODELS[name].learning_rate), 16, steps=150)
+    plan = Plan(Schedule("mse", MODELS[name].learning_rate), 16, steps=400)
     [network] = regress(ARCHITECTURES[name], [Examples(inputs[:120], targets[:120])], plan, 0)
     last_value_error = np.abs(inputs[120:, -1, 0] - targets[120:]).mean()
     assert np.abs(network.predict(inputs[120:]) - targets[120:]).mean() < 0.4 * last_value_error

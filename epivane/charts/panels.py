@@ -32,7 +32,7 @@ def line_chart(
         if is_dated
         else alt.X("x:Q").axis(tickMinStep=1).scale(zero=False)
     )
-    scale = alt.Scale(type="log") if log else alt.Scale(zero=False)
+    scale = alt.Scale(type="log", nice=False, padding=8) if log else alt.Scale(zero=False)
     return (
         alt.Chart(table[table["y"] > 0] if log else table, title=title, height=240)
         .mark_line()

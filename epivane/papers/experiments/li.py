@@ -108,8 +108,9 @@ EXPERIMENTS = (
         "Four networks in three states",
         "Each is trained on the first 80% of the days to 5 May 2021, once on MSE and once on MAPE, and forecasts the "
         "rest, one day ahead. The paper mixes daily and cumulative counts, so both are run: daily-mse-loss is "
-        "daily counts, trained on MSE. It gives no schedule. Ours is only 200 steps, which may suit the small networks "
-        "better, and batch normalisation adds noise to Transformer-GCN's training loss.",
+        "daily counts, trained on MSE. It gives no number of steps. Ours is only 200, which suits the small networks "
+        "better: in that time the plain Transformer often fails to learn from MAPE, which flatters the cuts against "
+        "it. Batch normalisation adds noise to Transformer-GCN's training loss.",
         tuple(partial(networks, signal, counts, loss) for signal in WINDOWS for counts in COUNTS for loss in LOSSES),
     ),
     Experiment(
