@@ -26,6 +26,10 @@ def count_scale(values: Floats) -> float:
     return 1.0 if is_whole(values) else 100 / float(np.median(values[values > 0]))
 
 
+def logged(values: Floats, scale: float) -> Floats:
+    return np.log1p(scale * values.clip(min=0))
+
+
 @dataclass(frozen=True)
 class Curves:
     """log(1 + count), in weeks or months. Days are summed to weeks."""
@@ -42,7 +46,7 @@ class Curves:
     @classmethod
     def of(cls, panel: Panel) -> Self:
         panel = in_weeks(panel) if panel.step is Step.DAY and cls.stride == 1 else panel
-        logs = {name: np.log1p(values.clip(min=0) * count_scale(values)) for name, values in panel.values.items()}
+        logs = {name: logged(values, count_scale(values)) for name, values in panel.values.items()}
         years = len(panel.dates) * panel.step.days / 365
         return cls(logs.pop(panel.signal), tuple(logs.values()), count_scale(panel.target), panel.dates, years)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from epivane.core.arrays import Floats, is_whole, known_mean, lagged, trailing_mean
+from epivane.core.arrays import Floats, Integers, is_whole, known_mean, lagged, trailing_mean
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS, MEDIAN
 from epivane.core.steps import WEEK, Step
@@ -67,6 +67,16 @@ def _noise(values: Floats) -> Floats:
     return np.nan_to_num(np.sqrt((by_weekday**2 + known_mean(by_weekday**2, axis=1)[:, None]) / 2))
 
 
+def blending(wanted: Floats | Integers, known: Integers) -> Floats:
+    """The matrix (wanted, known) that interpolates values at the known positions."""
+    return np.stack([np.interp(wanted, known, unit) for unit in np.eye(len(known))], axis=1)
+
+
+def blended_correlation(blend: Floats, correlation: Floats) -> Floats:
+    covariance = blend @ correlation @ blend.T
+    return covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+
+
 def in_days(weekly: Projection, history: Panel, horizon: int) -> Projection:
     """From a forecast of the weeks that `in_weeks` makes."""
     weeks = weekly.quantiles.shape[1]
@@ -76,10 +86,9 @@ def in_days(weekly: Projection, history: Panel, horizon: int) -> Projection:
 
     # A week's total stands at its middle day, and a level at its last. `blend` is (days, 1 + weeks).
     position = (np.arange(1, horizon + 1) + (0 if history.is_level else WEEK // 2)) / WEEK
-    blend = np.stack([np.interp(position, np.arange(weeks + 1), unit) for unit in np.eye(weeks + 1)], axis=1)
+    blend = blending(position, np.arange(weeks + 1))
     trend = np.expm1(blend @ logs)
-    covariance = blend[:, 1:] @ weekly.correlation @ blend[:, 1:].T
-    correlation = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    correlation = blended_correlation(blend[:, 1:], weekly.correlation)
     if history.is_level:
         return Projection(trend, correlation)
 

@@ -11,6 +11,7 @@ from epivane.core.panel import Panel
 from epivane.core.steps import WEEK
 from epivane.models.base import Projection
 from epivane.models.curves import STEPS, Curves
+from epivane.models.daily import blended_correlation, blending
 from epivane.models.features import period_changes
 from epivane.models.simulation import simulate_active
 
@@ -49,12 +50,9 @@ class DailyLevels(Curves):
         self, median: Floats, spread: Floats, correlation: Floats, history: Panel, horizon: int
     ) -> Projection:
         expected, unit = (part[self.latest][..., None] for part in self._frame)
-        days = np.arange(1, self.ahead[-1] + 1)
-        blend = np.stack([np.interp(days, self.ahead, step) for step in np.eye(STEPS)], axis=1)  # (days, steps)
+        blend = blending(np.arange(1, self.ahead[-1] + 1), self.ahead)  # (days, steps)
         quantiles = self._counts(blend @ (expected + unit * median), blend @ (unit * spread))
-        covariance = (blend @ correlation @ blend.T)[:horizon, :horizon]
-        deviations = np.sqrt(covariance.diagonal())
-        return Projection(quantiles[:, :horizon], covariance / np.outer(deviations, deviations))
+        return Projection(quantiles[:, :horizon], blended_correlation(blend[:horizon], correlation))
 
     @cached_property
     def _frame(self) -> tuple[Floats, Floats]:

@@ -27,9 +27,8 @@ def format_1_mean(values: Floats, periods: int) -> Floats:
     """The trailing mean that networks saved in format 1 were trained on: it drops the earlier sum's fraction."""
     earlier = lagged(np.nancumsum(values, axis=-1), periods, 0)
     counts = np.isfinite(values).cumsum(axis=-1, dtype=np.float64)
-    return trailing_mean(values, periods) + (earlier - np.trunc(earlier)) / (counts - lagged(counts, periods, 0)).clip(
-        1
-    )
+    known = (counts - lagged(counts, periods, 0)).clip(min=1)
+    return trailing_mean(values, periods) + (earlier - np.trunc(earlier)) / known
 
 
 def squashed(columns: list[Floats]) -> Floats:

@@ -7,11 +7,10 @@ import numpy as np
 from epivane.core.arrays import Floats
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
-from epivane.core.quantiles import MEDIAN
 from epivane.models.base import Parameters, Projection
 from epivane.models.chain import STATES, Chain
-from epivane.models.curves import count_scale
-from epivane.models.wrapping import Wrapper, logged, nest, outcomes, part, recent_origins, replayed, spread
+from epivane.models.curves import count_scale, logged
+from epivane.models.wrapping import Wrapper, errors_in_spreads, nest, outcomes, part, recent_origins, replayed, spread
 
 _LARGEST_ERROR = 3  # spreads; so that one late report does not set its state's mean
 _PRIOR_MOVES = 50  # with this many counted, half the correction is made
@@ -51,7 +50,4 @@ class MarkovCorrected(Wrapper):
 
 
 def _errors(quantiles: Floats, truth: Floats, scale: float) -> Floats:
-    """Relative errors, in units of each forecast's own spread. A run of zeros foreseen is no evidence."""
-    logs, actual = logged(quantiles, scale), logged(truth, scale)
-    errors = ((actual - logs[..., MEDIAN]) / spread(logs)).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
-    return np.where(actual + logs[..., MEDIAN] > 0, errors, np.nan)
+    return errors_in_spreads(logged(quantiles, scale), logged(truth, scale), _LARGEST_ERROR)

@@ -14,11 +14,11 @@ from epivane.core.quantiles import MEDIAN
 from epivane.core.steps import Step
 from epivane.models.architectures import Architecture
 from epivane.models.base import Model, Parameters, Projection
-from epivane.models.curves import count_scale
+from epivane.models.curves import count_scale, logged
 from epivane.models.regression import Examples, Plan, Regressor, regress
 from epivane.models.wrapping import (
     check_models,
-    logged,
+    errors_in_spreads,
     nest,
     outcomes,
     part,
@@ -73,9 +73,8 @@ class Stacking(Model):
             parameters |= nest(name, learner.learn(history, portion(progress, 2 * number + 1, parts)))
 
         logs, actual = logged(np.stack(past), scale), logged(outcomes(history, origins, horizon), scale)
-        mean = logs.mean(axis=0)
-        errors = ((actual - mean[..., MEDIAN]) / spread(mean)).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
-        usable = np.isfinite(errors) & (actual + mean[..., MEDIAN] > 0)
+        errors = errors_in_spreads(logs.mean(axis=0), actual, _LARGEST_ERROR)
+        usable = np.isfinite(errors)
         if not usable.any():
             return parameters
         # What all the learners missed alike in those few weeks is chance, and must not be learned as a bias.

@@ -96,13 +96,15 @@ def outcomes(history: Panel, origins: pd.DatetimeIndex, horizon: int) -> Floats:
     return later[:, history.dates.isin(origins)]
 
 
-def logged(values: Floats, scale: float) -> Floats:
-    return np.log1p(scale * values.clip(min=0))
-
-
 def spread(logs: Floats) -> Floats:
     """From the median up to the 90% quantile. In this unit, large and small regions' errors can be pooled.
 
     The lower side would not do: on the log scale it is vast whenever it reaches 0.
     """
     return (interval(logs, 80)[1] - logs[..., MEDIAN]).clip(*_SPREADS)
+
+
+def errors_in_spreads(logs: Floats, actual: Floats, largest: float) -> Floats:
+    """The truth less the median, up to `largest` either way. A zero foreseen is no evidence, and is NaN."""
+    errors = ((actual - logs[..., MEDIAN]) / spread(logs)).clip(-largest, largest)
+    return np.where(actual + logs[..., MEDIAN] > 0, errors, np.nan)

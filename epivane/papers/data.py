@@ -12,7 +12,10 @@ from epivane.sources.public import read_provinces
 
 
 def reported(dataset: Dataset, signal: str) -> pd.DataFrame:
-    """Running totals or levels as published, unrepaired: dates by regions. A blank keeps the last value."""
+    """Running totals or levels as published, unrepaired: dates by regions.
+
+    A blank total keeps the last one. Any other blank, as before a region's first report, is 0.
+    """
     panel = dataset.panel
     values = panel.values[signal] if signal in panel.levels else dataset.running_total(signal)
     return pd.DataFrame(values.T, panel.dates, pd.Index(panel.regions)).fillna(0)
