@@ -2,17 +2,20 @@
 
 import datetime
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
+from epivane.analysis.comparison import MODELS_COMPARED, Comparison, Leaderboard, Models
 from epivane.core.errors import InputError
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
-from epivane.core.steps import DEFAULT_HORIZON, Step
+from epivane.core.steps import DEFAULT_HORIZON
+from epivane.evaluation.rounds import REFIT_EVERY, Rounds, choose_origins
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
-from epivane.sources.history import find_origin, history
+from epivane.sources.history import find_origin, history, origins
 from epivane.sources.opening import SourceLike, open_dataset
 
 
@@ -28,7 +31,7 @@ def load(
     """The history that a forecast with these arguments learns from: cut, repaired and summed to `step`."""
     dataset = open_dataset(source)
     signal = dataset.find_signal(signal)
-    period = dataset.default_step if step is None else Step.named(step)
+    period = dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
     panel = history(dataset, signal, period, origin, None if donors is None else open_dataset(donors))
     return panel if regions is None else panel.select(dataset.find_regions(regions))
@@ -57,6 +60,55 @@ def forecast(
     past = load(dataset, signal=signal, step=step, as_of=as_of, donors=donors)
     result = chosen.fit(past, horizon, progress).predict(past)
     return result if wanted is None else result.select(wanted)
+
+
+def rounds(
+    source: SourceLike,
+    *,
+    signal: str | None = None,
+    regions: str | Iterable[str] | None = None,
+    start: str | datetime.date | None = None,
+    end: str | datetime.date | None = None,
+    count: int | None = None,
+    every: int | None = None,
+    step: str | None = None,
+    horizon: int = DEFAULT_HORIZON,
+    refit_every: int = REFIT_EVERY,
+    donors: SourceLike | None = None,
+) -> Rounds:
+    """The forecast dates of a backtest or a study: `every` periods apart, which by default is a week or a month.
+
+    They run from `start` to `end`, and number `count` at most. Without `start` they are the last 16.
+    Models learn from all regions, and `regions` are scored.
+    """
+    dataset = open_dataset(source)
+    signal, period = dataset.find_signal(signal), dataset.find_step(step)
+    first, last = (None if date is None else parse_date(date) for date in (start, end))
+    chosen = Rounds(
+        dataset,
+        signal,
+        period,
+        choose_origins(origins(dataset, signal, period), period, horizon, first, last, count, every),
+        horizon,
+        refit_every,
+        None if regions is None else tuple(dataset.find_regions(regions)),
+        None if donors is None else open_dataset(donors),
+    )
+    if chosen.donors:
+        chosen.past(chosen.origins[-1])  # donors that do not fit are refused now, not in every round
+    return chosen
+
+
+def backtest(
+    source: SourceLike,
+    models: Models = MODELS_COMPARED,
+    *,
+    seed: int = 0,
+    progress: Progress = ignore_progress,
+    **options: Any,
+) -> Leaderboard:
+    """Forecast from past dates with each model and the baseline, and score them. `options` are those of `rounds`."""
+    return Comparison(rounds(source, **options), models, seed=seed).run(progress)
 
 
 def parse_date(date: object) -> pd.Timestamp:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import json
 import os
 import sys
 from collections.abc import Iterator
@@ -17,10 +18,12 @@ from rich.progress import Progress as ProgressBar
 
 from epivane import api
 from epivane.analysis import reports
+from epivane.analysis.comparison import MODELS_COMPARED, Comparison
 from epivane.core.errors import EpivaneError, InputError
 from epivane.core.export import to_csv
 from epivane.core.progress import Progress
 from epivane.core.steps import DEFAULT_HORIZON
+from epivane.evaluation.rounds import REFIT_EVERY
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, find_source
@@ -36,6 +39,9 @@ SourceArgument = Annotated[
 ]
 SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or the only one.")]
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
+DonorsOption = Annotated[str | None, typer.Option(help="Another source to learn from too.")]
+HorizonOption = Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")]
+StepOption = Annotated[str | None, typer.Option(help="day, week or month. Default: week.")]
 
 
 class Format(StrEnum):
@@ -60,16 +66,16 @@ def forecast(
     signal: SignalOption = None,
     regions: RegionOption = None,
     model: Annotated[str, typer.Option(help="`epivane models` lists them.")] = DEFAULT_MODEL,
-    donors: Annotated[str | None, typer.Option(help="Another source to learn from too.")] = None,
+    donors: DonorsOption = None,
     as_of: Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")] = None,
-    horizon: Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")] = DEFAULT_HORIZON,
-    step: Annotated[str | None, typer.Option(help="day, week or month. Default: week.")] = None,
+    horizon: HorizonOption = DEFAULT_HORIZON,
+    step: StepOption = None,
     format: Annotated[Format, typer.Option(case_sensitive=False, help="csv has all 23 quantiles.")] = Format.TABLE,
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write to this file.")] = None,
 ) -> None:
     """Train on all regions up to a date, and forecast."""
-    if out and out.exists() and any(Path(name).is_file() and out.samefile(name) for name in (source, donors or "")):
-        raise InputError(f"{out} is the input. Choose another file for --out.")
+    if out:
+        _check_not_input(out, source, donors)
     dataset = _open(source)
     lenders = None if donors is None else _open(donors)
     with _progress("Training") as progress:
@@ -91,6 +97,63 @@ def forecast(
         sys.stdout.write(text)
     for note in reports.forecast_notes(dataset, result):
         print(note, file=sys.stderr)
+
+
+@commands.command()
+def backtest(
+    source: SourceArgument,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for forecasts.csv, scores.csv and the rest.")],
+    models: Annotated[
+        list[str] | None, typer.Option("--model", help=f"Repeat for several. Default: {', '.join(MODELS_COMPARED)}.")
+    ] = None,
+    signal: SignalOption = None,
+    regions: RegionOption = None,
+    start: Annotated[str | None, typer.Option("--from", help="The first forecast date. Default: the last 16.")] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", help="The last forecast date. Default: the latest scorable.")
+    ] = None,
+    every: Annotated[
+        int | None, typer.Option(min=1, help="Periods between forecasts. Default: a week or month.")
+    ] = None,
+    refit_every: Annotated[int, typer.Option(min=1, help="Rounds that share a fit.")] = REFIT_EVERY,
+    horizon: HorizonOption = DEFAULT_HORIZON,
+    step: StepOption = None,
+    donors: DonorsOption = None,
+    seed: Annotated[int, typer.Option(min=0, help="Another one starts the networks afresh.")] = 0,
+) -> None:
+    """Forecast from past dates, each time with nothing later, and score the models beside the baseline."""
+    paths = {name: out / name for name in ("scores.csv", "forecasts.csv", "failures.csv", "provenance.json")}
+    for path in paths.values():
+        _check_not_input(path, source, donors)
+    rounds = api.rounds(
+        _open(source),
+        signal=signal,
+        regions=regions,
+        start=start,
+        end=end,
+        every=every,
+        step=step,
+        horizon=horizon,
+        refit_every=refit_every,
+        donors=None if donors is None else _open(donors),
+    )
+    study, blocks = Comparison(rounds, models or MODELS_COMPARED, seed=seed), []
+    study.jobs()  # an unknown model is refused before the folder is made
+    out.mkdir(parents=True, exist_ok=True)
+    with _progress("Backtesting") as progress:
+        for block in study.parts(progress):
+            blocks.append(block)
+            print(reports.block_note(rounds, block), file=sys.stderr)
+    result = study.result(blocks)
+    tables = map(to_csv, (result.scores, result.to_frame(), result.failures))
+    provenance = result.provenance | {"models": {label: repr(model) for label, model in study.contenders.items()}}
+    for path, text in zip(paths.values(), (*tables, json.dumps(provenance, indent=2) + "\n"), strict=True):
+        path.write_text(text, encoding="utf-8")
+    sys.stdout.write(reports.leaderboard(result))
+    for note in (*rounds.dataset.notes, f"The forecasts and scores are in {out}."):
+        print(note, file=sys.stderr)
+    if unscored := list(result.scores.loc[result.scores["forecasts"] == 0, "model"]):
+        raise EpivaneError(f"No forecast could be scored for {', '.join(unscored)}. See failures.csv.")
 
 
 @commands.command()
@@ -161,6 +224,11 @@ def fetch(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> Non
         with _progress(f"Downloading {source.name}") as progress:
             store.fetch(source, progress)
         print(f"{source.name}: {reports.holding(source)}")
+
+
+def _check_not_input(out: Path, *inputs: str | None) -> None:
+    if out.exists() and any(name and Path(name).is_file() and out.samefile(name) for name in inputs):
+        raise InputError(f"{out} is the input. Choose another --out.")
 
 
 def _open(source: str) -> Dataset:

@@ -12,7 +12,7 @@ from epivane.ui.training import Training, worker
 
 with page("Forecast"):
     worker()  # starts loading torch while the page is drawn
-    link = Link()
+    link = Link("forecast", controls.MOST_REGIONS)
     source = controls.choose_source(link)
     st.title("Forecast", anchor=False)
     notices = st.container()

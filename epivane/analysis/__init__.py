@@ -1,1 +1,1 @@
-"""What a forecast means, as tables and sentences."""
+"""What a forecast means, and the studies that answer questions about models, as tables and sentences."""

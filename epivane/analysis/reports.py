@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from epivane.analysis import wording
+from epivane.analysis.answers import Answered
 from epivane.core.errors import SourceError
 from epivane.core.forecast import Forecast
 from epivane.core.paths import workspace
 from epivane.core.quantiles import interval
+from epivane.evaluation.backtest import FINAL_DATA, Backtest
+from epivane.evaluation.replay import Block
+from epivane.evaluation.rounds import Rounds
 from epivane.models.catalog import MODELS
 from epivane.sources import store
 from epivane.sources.catalog import SOURCES, Source
@@ -34,6 +38,35 @@ def forecast_table(forecast: Forecast) -> str:
         table[f"{percent}% range"] = [f"{wording.number(low)} to {wording.number(high)}" for low, high in bounds]
     title = f"{forecast.signal}, {forecast.step.adjective}, from {forecast.origin.date()}, by {forecast.model}"
     return f"{title}\n{table.to_string(index=False)}\n"
+
+
+def block_note(rounds: Rounds, block: Block) -> str:
+    """One fit's result, as soon as it is known."""
+    origins = [*block.failures, *(forecast.origin for forecast in block.forecasts)]
+    scores = Backtest(rounds, [block]).task_scores["log_wis"]
+    notes = [f"log WIS {scores.mean():.3f}"] if len(scores) else []
+    if block.failures:
+        notes.append(f"no forecast in {len(block.failures)} of {len(origins)} rounds")
+    return f"{block.model}, {min(origins).date()} to {max(origins).date()}: {'; '.join(notes) or 'nothing to score'}"
+
+
+def leaderboard(result: Answered) -> str:
+    scores = result.scores
+    table = pd.DataFrame(
+        {
+            "model": scores["model"],
+            "log WIS / baseline": scores["relative_log_wis"],
+            "95% low": scores["lower"],
+            "95% high": scores["upper"],
+            "verdict": scores["against_baseline"],
+            "WIS / baseline": scores["relative_wis"],
+            "50% held": scores["coverage_50"],
+            "95% held": scores["coverage_95"],
+            "seconds": scores["seconds"],
+        }
+    )
+    rows = table.to_string(index=False, na_rep="-", float_format="{:.2f}".format)
+    return f"{result.answer}\n\n{rows}\n\n{wording.rounds(result.rounds)} {FINAL_DATA}\n"
 
 
 def models() -> str:

@@ -5,6 +5,7 @@ import re
 from datetime import UTC, date, datetime
 
 from epivane.analysis.verdict import Verdict
+from epivane.evaluation.rounds import Rounds
 from epivane.sources.store import Stored
 
 LONGEST_DOUBLING = 365  # days; anything slower is steady
@@ -36,6 +37,15 @@ def chance(share: float) -> str:
 
 def day(when: date) -> str:
     return f"{when.day} {when:%B %Y}"
+
+
+def rounds(tested: Rounds) -> str:
+    count, ahead = len(tested.origins), f"up to {tested.step.spell(tested.horizon)} ahead"
+    if count == 1:
+        return f"One round, on {day(tested.origins[0])}, {ahead}."
+    fits = "one fit" if tested.refit_every >= count else f"a new fit every {tested.refit_every}".removesuffix(" 1")
+    fits += " round" * (tested.refit_every == 1)
+    return f"{count} rounds from {day(tested.origins[0])} to {day(tested.origins[-1])}, {ahead}, with {fits}."
 
 
 def age(when: date, today: date) -> str:

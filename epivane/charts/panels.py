@@ -12,7 +12,7 @@ _DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3))
 _ROW = 22  # pixels
 
 
-def _axis() -> alt.Axis:
+def number_axis() -> alt.Axis:
     label = "format(datum.value, abs(datum.value) >= 1e6 ? '~s' : abs(datum.value) >= 1 ? ',~f' : '~g')"
     # A log axis has minor ticks, whose labels Vega leaves empty.
     return alt.Axis(tickCount=4, labelExpr=f"datum.label && replace({label}, 'G', 'B')", labelSeparation=10)
@@ -38,7 +38,7 @@ def line_chart(
         .mark_line()
         .encode(
             x.title(x_title),
-            alt.Y("y:Q", title=y_title, scale=scale, axis=_axis()),
+            alt.Y("y:Q", title=y_title, scale=scale, axis=number_axis()),
             alt.Color("line:N", legend=legend, scale=alt.Scale(domain=lines, range=colours)),
             alt.StrokeDash("line:N", legend=legend, scale=alt.Scale(domain=lines, range=dashes)),
             # A good forecast lies on the reported line, which must show from under it.
@@ -103,10 +103,10 @@ def dot_chart(table: pd.DataFrame, value_title: str) -> alt.LayerChart:
         alt.Color("series:N", legend=legend, scale=alt.Scale(domain=series, range=colours)),
     )
     ranges = rows.mark_rule(opacity=0.5).encode(
-        alt.X("lowest:Q", title=value_title, scale=scale, axis=_axis()), x2="highest:Q"
+        alt.X("lowest:Q", title=value_title, scale=scale, axis=number_axis()), x2="highest:Q"
     )
     dots = rows.mark_point(filled=True, size=70, opacity=0.9).encode(
-        alt.X("value:Q", title=value_title, scale=scale, axis=_axis()),
+        alt.X("value:Q", title=value_title, scale=scale, axis=number_axis()),
         alt.Shape("series:N", legend=legend, scale=alt.Scale(domain=series, range=shapes)),
         tooltip=["case:N", "series:N", alt.Tooltip("value:Q", format=",.4~r")],
     )

@@ -57,6 +57,11 @@ class Panel:
     def last_date(self) -> pd.Timestamp:
         return self.dates[-1]
 
+    @property
+    def last_seen(self) -> pd.Timestamp:
+        """The last date here or among the donors."""
+        return max(self.last_date, (self.donors or self).last_date)
+
     def until(self, date: pd.Timestamp) -> Self:
         """All that is dated on or before `date`, in every signal and among the donors."""
         end = int((self.dates <= date).sum())

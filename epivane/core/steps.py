@@ -27,6 +27,11 @@ class Step(StrEnum):
         return {Step.DAY: 1, Step.WEEK: WEEK, Step.MONTH: 365.25 / 12}[self]
 
     @property
+    def per_week(self) -> int:
+        """Periods in a week. A month stands in for one."""
+        return WEEK if self is Step.DAY else 1
+
+    @property
     def adjective(self) -> str:
         return {Step.DAY: "daily", Step.WEEK: "weekly", Step.MONTH: "monthly"}[self]
 

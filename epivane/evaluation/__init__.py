@@ -1,1 +1,1 @@
-"""Scores, and forecasts of past rounds to score."""
+"""Backtests, and the scores that judge them."""

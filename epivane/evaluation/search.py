@@ -30,10 +30,12 @@ GRID: Mapping[str, Sequence[Any]] = {
 BUDGET = 20  # trials
 FOLDS = 5
 
+Searchable = Recurrent | Dense | Convolutional
+
 
 @dataclass(frozen=True)
 class Search:
-    architecture: Recurrent | Dense | Convolutional
+    architecture: Searchable
     examples: Callable[[int], Examples]  # for a window, in time order
     plan: Plan
     seed: int = 0
@@ -47,6 +49,10 @@ class Search:
 
         Trials that `journal` already holds count, so an interrupted search goes on where it stopped.
         """
+        return ranked(list(self.trials(trials, journal, progress)))
+
+    def trials(self, trials: int | None, journal: Path | None, progress: Progress) -> Iterator[dict[str, Any]]:
+        """The rows of `run`, each as soon as it is known."""
         import optuna
         from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
@@ -58,6 +64,7 @@ class Search:
         for interrupted in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
             study.tell(interrupted.number, state=optuna.trial.TrialState.FAIL)
         rows = [trial.user_attrs["row"] for trial in study.trials if "row" in trial.user_attrs]
+        yield from rows
         tried = {tuple(row[name] for name in self.grid) for row in rows}
         untried = [settings for settings in product(*self.grid.values()) if settings not in tried]
         total = trials or len(rows) + len(untried)
@@ -74,14 +81,11 @@ class Search:
             else:
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
             rows.append(row)
-        table = pd.DataFrame(rows).rename_axis("trial").reset_index().astype({"r2": float})
-        return table.sort_values(["folds", "r2"], ascending=False, ignore_index=True)
+            yield row
 
     def _attempt(self, trial: "optuna.Trial", progress: Progress) -> dict[str, Any]:
         chosen: dict[str, Any] = {name: trial.suggest_categorical(name, values) for name, values in self.grid.items()}
-        architecture = replace(
-            self.architecture, widths=(chosen["units"],) * chosen["layers"], dropout=chosen["dropout"]
-        )
+        architecture = with_settings(self.architecture, chosen)
         plan = replace(self.plan, schedule=replace(self.plan.schedule, optimizer=chosen["optimizer"]))
         inputs, targets = self.examples(chosen["window"])
         scores = []
@@ -98,6 +102,29 @@ class Search:
                 break
         outcome = "finished" if len(scores) == FOLDS else "pruned"
         return chosen | {"r2": float(np.mean(scores)), "folds": len(scores), "outcome": outcome}
+
+
+def ranked(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Best first. A trial that was stopped early comes after those that went further."""
+    table = pd.DataFrame(rows).rename_axis("trial").reset_index().astype({"r2": float})
+    return table.sort_values(["folds", "r2"], ascending=False, ignore_index=True)
+
+
+def importances(trials: pd.DataFrame, grid: Mapping[str, Sequence[Any]]) -> dict[str, float]:
+    """Each setting's share in what sets the best quarter of the `ranked` trials apart, by PED-ANOVA."""
+    import optuna
+
+    choices = {name: optuna.distributions.CategoricalDistribution(each) for name, each in grid.items() if len(each) > 1}
+    study = optuna.create_study()
+    for rank, row in enumerate(trials.to_dict("records")):
+        settings = {name: row[name] for name in choices}
+        study.add_trial(optuna.trial.create_trial(params=settings, distributions=dict(choices), value=rank))
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
+    return optuna.importance.get_param_importances(study, evaluator=evaluator)
+
+
+def with_settings(architecture: Searchable, chosen: Mapping[str, Any]) -> Searchable:
+    return replace(architecture, widths=(chosen["units"],) * chosen["layers"], dropout=chosen["dropout"])
 
 
 def folds(examples: int, shuffle_seed: int | None = None) -> Iterator[tuple[Integers, Integers]]:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,12 @@ from epivane.core.progress import Progress, ignore_progress
 from epivane.core.steps import Step
 
 Parameters = Mapping[str, Floats]
+
+
+class Layer(NamedTuple):
+    kind: str
+    size: int  # trained parameters, in all members together
+    is_head: bool  # tuning the head trains it; the rest are then frozen
 
 
 @dataclass(frozen=True)
@@ -51,8 +58,12 @@ class Model(ABC):
         history.step.check_horizon(horizon)
         _reasons_to_skip(self, history)  # refuses before any training
         parameters = {name: read_only(array) for name, array in self.learn(history, progress).items()}
-        last_date = max(history.last_date, (history.donors or history).last_date)
-        return Fitted(self, history.signal, history.step, int(horizon), last_date, parameters)
+        return Fitted(self, history.signal, history.step, int(horizon), history.last_seen, parameters)
+
+    @property
+    def learns(self) -> bool:
+        """Whether it is more than a fixed rule."""
+        return type(self).learn is not Model.learn
 
     def periods_needed(self, step: Step) -> int:
         return 3
@@ -66,6 +77,9 @@ class Model(ABC):
         """What `learn` gave, adjusted to the periods after `since`. A fixed rule has nothing to adjust."""
         return parameters
 
+    def layers(self, parameters: Parameters, history: Panel) -> list[Layer]:
+        return []
+
     @abstractmethod
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection: ...
 
@@ -78,6 +92,11 @@ class Fitted:
     horizon: int
     last_date: pd.Timestamp  # the last that training saw, in any region
     parameters: Parameters
+
+    def tuned(self, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress = ignore_progress) -> Self:
+        """A copy, adjusted to the periods of `history` after `since`."""
+        parameters = self.model.tune(self.parameters, history, since, head_only, progress)
+        return replace(self, parameters=parameters, last_date=max(self.last_date, history.last_date))
 
     def predict(self, history: Panel) -> Forecast:
         if history.last_date < self.last_date:

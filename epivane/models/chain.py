@@ -38,6 +38,13 @@ class Chain:
         rows = np.where(self.counts.any(axis=1, keepdims=True), self.counts, self.counts.sum(axis=0))
         return rows / rows.sum(axis=1, keepdims=True).clip(min=1)
 
+    @property
+    def long_run(self) -> Floats:
+        """The share of time in each state, after many moves from the states that were visited."""
+        # Staying put half the time changes no share, and lets a chain that alternates settle too.
+        settled = np.linalg.matrix_power((np.eye(len(self.means)) + self.matrix) / 2, 2**16)
+        return self.counts.sum(axis=1) @ settled / max(self.counts.sum(), 1)
+
     def state(self, errors: Floats) -> Integers:
         return self.edges.searchsorted(errors)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
-from epivane.core.steps import WEEK, Step
 from epivane.models.base import Parameters
 from epivane.models.wrapping import Wrapper, nest
 
@@ -30,7 +29,7 @@ class FineTuned(Wrapper):
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         # A short history gives up fewer periods, so that there is always enough to train on first.
         enough = np.isfinite(history.target).cumsum(axis=1).max(axis=0) >= self.periods_needed(history.step)
-        latest = self.periods * (WEEK if history.step is Step.DAY else 1)
+        latest = self.periods * history.step.per_week
         since = history.dates[max(len(history.dates) - 1 - latest, int(enough.argmax()))]
         earlier = self.inner.learn(history.until(since), lambda share: progress(_PRETRAINING * share))
         return self.tune(

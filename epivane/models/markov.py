@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from epivane.core.arrays import Floats
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
-from epivane.models.base import Parameters, Projection
+from epivane.models.base import Model, Parameters, Projection
 from epivane.models.chain import STATES, Chain
 from epivane.models.curves import count_scale, logged
 from epivane.models.wrapping import Wrapper, errors_in_spreads, nest, outcomes, part, recent_origins, replayed, spread
@@ -31,22 +32,38 @@ class MarkovCorrected(Wrapper):
         return f"{self.base.summary} A Markov chain over its recent errors corrects it."
 
     def learn(self, history: Panel, progress: Progress) -> Parameters:
-        origins = recent_origins(history)
-        quantiles = replayed(self.inner, history, origins, 1, 1, portion(progress, 0, 2))
-        errors = _errors(quantiles, outcomes(history, origins, 1), count_scale(history.target))
-        chain = Chain.of(errors[..., 0], self.states)
+        chain = Chain.of(held_out_errors(self.inner, history, portion(progress, 0, 2)), self.states)
         return nest("chain", asdict(chain)) | nest("base", self.inner.learn(history, portion(progress, 1, 2)))
 
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
         projection, chain = super().project(parameters, history, horizon), Chain(**part("chain", parameters))
-        if len(history.dates) <= self.periods_needed(history.step):
-            return projection
-        scale = count_scale(history.target)
-        before = super().project(parameters, history.until(history.dates[-2]), 1).quantiles[:, 0]
-        expected = chain.expected(_errors(before, history.target[:, -1], scale), horizon)
-        trust = chain.counts.sum() / (chain.counts.sum() + _PRIOR_MOVES)
-        shift = trust * expected * spread(logged(projection.quantiles[:, :1], scale))
-        return replace(projection, quantiles=projection.quantiles * np.exp(shift)[..., None])
+        latest = errors_on(self.inner, part("base", parameters), history, history.last_date)
+        return replace(
+            projection, quantiles=corrected(projection.quantiles, chain, latest, count_scale(history.target))
+        )
+
+
+def corrected(quantiles: Floats, chain: Chain, latest_errors: Floats, scale: float) -> Floats:
+    """Quantiles (regions, steps, levels), moved by the errors that the chain expects after each region's latest."""
+    trust = chain.counts.sum() / (chain.counts.sum() + _PRIOR_MOVES)
+    shift = trust * chain.expected(latest_errors, quantiles.shape[1]) * spread(logged(quantiles[:, :1], scale))
+    return quantiles * np.exp(shift)[..., None]
+
+
+def held_out_errors(model: Model, history: Panel, progress: Progress) -> Floats:
+    """One step ahead in the latest periods (regions, periods), by a fit that saw none of them."""
+    origins = recent_origins(history)
+    quantiles = replayed(model, history, origins, 1, 1, progress)
+    return _errors(quantiles, outcomes(history, origins, 1), count_scale(history.target))[..., 0]
+
+
+def errors_on(model: Model, parameters: Parameters, history: Panel, date: pd.Timestamp) -> Floats:
+    """Each region's error on one date, forecast from the period before, whether or not training saw that date."""
+    position = int(history.dates.searchsorted(date))
+    if position < model.periods_needed(history.step):
+        return np.full(len(history.regions), np.nan)
+    quantiles = model.project(parameters, history.until(history.dates[position - 1]), 1).quantiles[:, 0]
+    return _errors(quantiles, history.target[:, position], count_scale(history.target))
 
 
 def _errors(quantiles: Floats, truth: Floats, scale: float) -> Floats:

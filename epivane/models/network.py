@@ -11,8 +11,8 @@ from epivane.core.arrays import Floats, Integers, Mask
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
-from epivane.core.steps import WEEK, Step
-from epivane.models.base import Model, Parameters, Projection
+from epivane.core.steps import Step
+from epivane.models.base import Layer, Model, Parameters, Projection
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.curves import KNOT_SCORES, KNOTS, STEPS, Curves
 from epivane.models.daily_levels import DailyLevels
@@ -53,7 +53,7 @@ class Network(Model):
         """Called before training, with the length of the longest history."""
 
     def periods_needed(self, step: Step) -> int:
-        return 4 * WEEK if step is Step.DAY else 4
+        return 4 * step.per_week
 
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         load_torch()
@@ -121,6 +121,13 @@ class Network(Model):
         within = (outputs - medians).mean(axis=0) * parameters["stretches"]
         spread = np.sign(KNOT_SCORES) * np.hypot(within, medians.std(axis=0) * KNOT_SCORES)
         return own.projection(median, spread, parameters["correlation"], history, horizon)
+
+    def layers(self, parameters: Parameters, history: Panel) -> list[Layer]:
+        load_torch()
+        from epivane.models import training
+
+        inputs = self.read(_curves(parameters, history.select(history.regions[:1])), -1)[0]
+        return training.layers_of(self._module(inputs))
 
     def activations(self, parameters: Parameters, history: Panel) -> Floats:
         """What the dense head is given at each period that it reads: (members, regions, periods, units...)."""

@@ -10,7 +10,8 @@ import torch
 from pytorch_lightning import Trainer
 
 from epivane.core.arrays import Floats, Integers
-from epivane.core.progress import Progress
+from epivane.core.progress import Progress, loss_watcher
+from epivane.models.base import Layer
 from lightning_modules.base import Batch, Forecaster
 from lightning_modules.schedule import Schedule
 
@@ -52,6 +53,8 @@ def train(
 
     def batches() -> Iterator[Batch]:
         for done, rows in enumerate(torch.from_numpy(draws)):
+            if watch := loss_watcher.get():
+                watch(network.losses)
             progress(done / len(draws))
             yield Batch(*(table.index_select(0, rows.flatten()).unflatten(0, rows.shape) for table in tables))
 
@@ -81,6 +84,20 @@ def train_head(
     return train(
         network, schedule, np.concatenate(features), targets[rows.ravel()], weights, np.stack(places, 1), progress
     )
+
+
+def layers_of(network: Forecaster) -> list[Layer]:
+    """In the order built, with the head last."""
+
+    def blocks(module: torch.nn.Module) -> Iterator[torch.nn.Module]:
+        for child in module.children():
+            yield from blocks(child) if isinstance(child, torch.nn.Sequential | torch.nn.ModuleList) else [child]
+
+    layers = [
+        Layer(type(block).__name__, sum(weights.numel() for weights in block.parameters()), block is network.head)
+        for block in blocks(network)
+    ]
+    return sorted((layer for layer in layers if layer.size), key=lambda layer: layer.is_head)
 
 
 def weights_of(network: Forecaster) -> dict[str, Floats]:

@@ -13,7 +13,7 @@ from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.core.quantiles import LEVELS, MEDIAN, interval
 from epivane.core.steps import Step
-from epivane.models.base import Model, Parameters, Projection
+from epivane.models.base import Layer, Model, Parameters, Projection
 
 _SPREADS = (0.02, 0.7)  # the least and the most, on the log scale
 
@@ -43,6 +43,9 @@ class Wrapper(Model):
             **nest("base", self.inner.tune(part("base", parameters), history, since, head_only, progress)),
         }
 
+    def layers(self, parameters: Parameters, history: Panel) -> list[Layer]:
+        return self.inner.layers(part("base", parameters), history)
+
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
         return self.inner.project(part("base", parameters), history, horizon)
 
@@ -65,9 +68,9 @@ def part(name: str, parameters: Parameters) -> Parameters:
     return {key.partition("/")[2]: array for key, array in parameters.items() if key.startswith(f"{name}/")}
 
 
-def recent_origins(history: Panel) -> pd.DatetimeIndex:
-    """The dates that a wrapper replays to see a model's errors."""
-    return history.dates[-1 - (28 if history.step is Step.DAY else 16) : -1]
+def recent_origins(history: Panel, times: int = 1) -> pd.DatetimeIndex:
+    """The dates that a wrapper replays to see a model's errors, or several `times` as many."""
+    return history.dates[-1 - times * (28 if history.step is Step.DAY else 16) : -1]
 
 
 def replayed(

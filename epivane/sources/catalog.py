@@ -197,6 +197,22 @@ _SOURCES = (
         ),
     ),
     Source(
+        name="stringency",
+        title="Strictness of COVID-19 policies",
+        credit="the Oxford COVID-19 Government Response Tracker",
+        licence="CC BY 4.0",
+        files=(
+            PublishedFile(
+                "OxCGRT/covid-policy-dataset",
+                "e7f66ee39654293b5c068efd2f195bd591dc27f6",
+                "data/timeseries_indices/OxCGRT_timeseries_StringencyIndex_v1.csv",
+            ),
+        ),
+        import_scripts=("stringency",),
+        regions=185,
+        notes=("An index from 0 to 100, for countries and some of their states. A blank is unknown, not no policy.",),
+    ),
+    Source(
         name="india-map",
         title="Map of Indian states",
         credit="covid19india",

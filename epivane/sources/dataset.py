@@ -1,7 +1,9 @@
 """A source as read, before any repair, with what is known about its regions."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -32,19 +34,47 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what reading that table left out
     needs_signal: bool = False  # it has several, and none is the obvious one
 
+    @classmethod
+    def of(cls, panel: Panel) -> Self:
+        return cls(panel, dict.fromkeys(panel.regions, Place()))
+
     @property
-    def default_step(self) -> Step:
-        return Step.MONTH if self.panel.step is Step.MONTH else Step.WEEK
+    def name(self) -> str:
+        return self.source.name if self.source else "your table"
 
     @property
     def default_region(self) -> str:
         """The total if there is one, or else the most populous region."""
-        return max(self.places, key=lambda name: (self.places[name].is_total, self.places[name].population or 0))
+        return self.most_populous(self.places)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that a forecast depends on."""
+        panel = self.panel
+        totals = [region for region, place in self.places.items() if place.is_total]
+        names = (panel.regions, totals, list(panel.values), sorted(panel.levels), sorted(self.totals))
+        digest = hashlib.sha256(repr((names, str(panel.dates[0]), panel.step)).encode())
+        for array in (*panel.values.values(), *(self.totals[name] for name in sorted(self.totals)), panel.ceilings):
+            digest.update(b"" if array is None else array.tobytes())
+        return digest.hexdigest()[:16] + (Dataset.of(panel.donors).fingerprint if panel.donors else "")
+
+    @property
+    def parts(self) -> list[str]:
+        """The regions that are not the total of the others."""
+        return [region for region, place in self.places.items() if not place.is_total]
+
+    def most_populous(self, regions: Iterable[str]) -> str:
+        return max(regions, key=lambda name: (self.places[name].is_total, self.places[name].population or 0))
 
     def find_signal(self, typed: str | None) -> str:
         if typed is None and self.needs_signal:
             raise InputError(f"The table has several signals. Name one of: {', '.join(self.panel.values)}.")
         return self.panel.signal if typed is None else match_name(typed, self.panel.values, "signal")
+
+    def find_step(self, typed: str | None) -> Step:
+        if typed is not None:
+            return Step.named(typed)
+        return Step.MONTH if self.panel.step is Step.MONTH else Step.WEEK
 
     def find_regions(self, typed: str | Iterable[str]) -> list[str]:
         names = list(typed) if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]

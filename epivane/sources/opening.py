@@ -10,7 +10,7 @@ from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SERIES_SOURCES
 from epivane.sources.csv_file import read_file
-from epivane.sources.dataset import Dataset, Place
+from epivane.sources.dataset import Dataset
 from epivane.sources.public import read_public
 from epivane.sources.tables import read_frame
 
@@ -22,7 +22,7 @@ def open_dataset(source: SourceLike, progress: Progress = ignore_progress) -> Da
     if isinstance(source, Dataset):
         return source
     if isinstance(source, Panel):
-        return Dataset(source, dict.fromkeys(source.regions, Place()))
+        return Dataset.of(source)
     if isinstance(source, pd.DataFrame):
         return read_frame(source)
     if not isinstance(source, str | Path):

@@ -56,7 +56,7 @@ def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) ->
     runs = _Runs(reported)
     if step is Step.DAY and totals is None:  # a table of working days has no rows for weekends
         reported = np.where(np.isnan(reported) & _routine(np.isnan(reported), runs) & (runs.length < WEEK), 0, reported)
-    cycle = WEEK if step is Step.DAY else 1
+    cycle = step.per_week
     usual = _usual_rate(reported, runs, cycle)
 
     last_count = at(at(reported, previous_index(reported > 0)), runs.opened)

@@ -1,16 +1,20 @@
 """A paper's claims, each with its verdicts and the results behind them."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
-from epivane.core.export import to_csv
 from epivane.papers.catalog import PAPERS
 from epivane.papers.figures import METRICS, claim_chart
 from epivane.papers.findings import Findings, Protocol
 from epivane.papers.paper import Claim, Experiment, Paper
+from epivane.papers.presets import PRESETS
 from epivane.papers.results import Judgement, evidence, judge, recorded, rows_of, seed_columns, tally
 from epivane.ui.experiment import findings_of, offer_run, show_figures
-from epivane.ui.frame import literal
+from epivane.ui.figures import offer_csv
+from epivane.ui.frame import PAGES, literal, script_of
+from epivane.ui.link import spelled
 
 _PROTOCOLS = {
     Protocol.LEAKING: "As in the paper, which leaks",
@@ -52,12 +56,17 @@ def show_paper(paper: Paper) -> None:
     with st.container(horizontal=True):
         with st.popover("How to read this", icon=":material/help:"):
             st.markdown(_GUIDE)
-        _offer_results("Recorded results (CSV)", _recorded(paper.name), paper.name)
+        offer_csv("Recorded results (CSV)", partial(_recorded, paper.name), paper.name)
 
 
 def show_experiment(paper: Paper, experiment: Experiment) -> None:
     st.subheader(literal(experiment.title), anchor=False)
     st.markdown(literal(experiment.method))
+    with st.container(horizontal=True):
+        for preset in PRESETS:
+            if (paper.name, experiment.name) in preset.experiments:
+                label, icon = f"{PAGES[preset.page][0]}: {preset.title}", ":material/arrow_forward:"
+                st.page_link(script_of(preset.page), label=label, icon=icon, query_params=spelled(preset.view))
     findings = findings_of(paper, experiment)
     results = findings.results() if findings else _recorded(paper.name)
     claims = [(number, claim) for number, claim in enumerate(paper.claims) if claim.experiment == experiment.name]
@@ -72,7 +81,7 @@ def _show_origin(paper: Paper, experiment: Experiment, findings: Findings | None
     if findings:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("The figures and verdicts here are from your own run, with one seed.", width="content")
-            _offer_results("Your run (CSV)", findings.results(), f"{paper.name}-{experiment.name}")
+            offer_csv("Your run (CSV)", findings.results, f"{paper.name}-{experiment.name}")
         show_figures(experiment, findings)
     elif experiment.is_search:
         command = f"epivane reproduce {paper.name} --experiment {experiment.name} --out DIR"
@@ -80,18 +89,6 @@ def _show_origin(paper: Paper, experiment: Experiment, findings: Findings | None
     else:
         st.caption(f"These verdicts are computed from results recorded for this release, over {seeds} seeds.")
         offer_run(paper, experiment)
-
-
-def _offer_results(label: str, results: pd.DataFrame, name: str) -> None:
-    st.download_button(
-        label,
-        lambda: to_csv(results),
-        f"{name}.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-        key=name,
-    )
 
 
 def _show_claim(claim: Claim, judgements: list[Judgement], results: pd.DataFrame, key: str, expanded: bool) -> None:

@@ -1,18 +1,17 @@
-"""The controls that choose what is forecast and how it is shown."""
+"""The controls that choose what is forecast and how it is shown. The study pages share the first kind."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from epivane.analysis.answers import capitalised
 from epivane.api import parse_date
 from epivane.core.errors import InputError, SourceError
-from epivane.core.names import match_name
 from epivane.core.steps import DEFAULT_HORIZON, WEEK, Step
 from epivane.models.catalog import DEFAULT_MODEL, MODELS
 from epivane.sources import store
@@ -23,6 +22,7 @@ from epivane.sources.history import find_origin, origins
 from epivane.ui import data
 from epivane.ui.frame import literal, show_error
 from epivane.ui.link import Link, choose, redraw
+from epivane.ui.widgets import select, several, switch
 
 MOST_REGIONS = 6
 
@@ -51,48 +51,30 @@ class Display:
         return selection.source.signals[selection.signal] + " per 100,000" * self.per_capita
 
 
-def _select(
-    link: Link, name: str, titles: Mapping[str, str], default: str, help: str, resets: Iterable[str] = ()
-) -> str:
-    value, binding = link.bind(name, default, partial(match_name, names=titles, noun=name), resets)
-    options = list(titles)
-    st.selectbox(name.capitalize(), options, options.index(value), titles.__getitem__, help=help, **binding)
-    return value
-
-
-def switch(
-    link: Link,
-    name: str,
-    titles: Mapping[str, str],
-    help: str,
-    resets: Iterable[str] = (),
-    then: Callable[[str], None] | None = None,
-) -> str:
-    """A row of buttons, of which the first is the default."""
-    value, binding = link.bind(name, next(iter(titles)), partial(match_name, names=titles, noun=name), resets, then)
-    st.segmented_control(
-        name.capitalize(),
-        list(titles),
-        default=value,
-        format_func=titles.__getitem__,
-        required=True,
-        help=help,
-        **binding,
-    )
-    return value
-
-
 def choose_source(link: Link) -> Source:
     # The opening view never waits on the internet.
     at_hand = mirror() or not store.needs_download(SERIES_SOURCES["jhu"])
     with st.sidebar:
-        name = _select(
+        name = select(
             link,
             "source",
             {name: source.title for name, source in SERIES_SOURCES.items()},
             st.session_state.setdefault("opening-source", "jhu" if at_hand else "sample"),
             "Public surveillance data, downloaded on first use. The sample needs no download.",
-            resets=("signal", "region", "as_of", "step", "horizon", "units", "counts", "threshold"),
+            resets=(
+                "signal",
+                "region",
+                "as_of",
+                "step",
+                "horizon",
+                "units",
+                "counts",
+                "threshold",
+                "from",
+                "donor",
+                "donor_source",
+                "focus",
+            ),
         )
     return SERIES_SOURCES[name]
 
@@ -113,38 +95,70 @@ def offer_refresh(source: Source, label: str) -> None:
 def choose_request(link: Link, source: Source) -> Request:
     dataset, copy = data.open_public(source)
     with st.sidebar:
-        signal = _select(
-            link,
-            "signal",
-            {name: noun[0].upper() + noun[1:] for name, noun in source.signals.items()},
-            dataset.panel.signal,
-            "What is counted. The model may read the source's other signals as early warning.",
-            resets=("threshold", "counts"),
-        )
-        regions, binding = link.bind("region", [dataset.default_region], partial(_parse_regions, link, dataset))
-        st.multiselect(
-            "Regions",
-            list(dataset.places),
-            regions,
-            max_selections=MOST_REGIONS,
-            placeholder="Choose a region",
-            help=f"Up to {MOST_REGIONS}. The model learns from every region, whichever you choose.",
-            **binding,
+        signal = choose_signal(link, source)
+        advice = f"Up to {MOST_REGIONS}. The model learns from every region, whichever you choose."
+        regions = choose_regions(
+            link, "region", "Regions", dataset, [dataset.default_region], advice, "Choose a region", MOST_REGIONS
         )
         date_slot = st.container()
-        step = _choose_step(link, source)
+        step = choose_step(link, source)
         with date_slot:
             origin = _choose_origin(link, dataset, signal, step)
-        horizon, binding = link.bind("horizon", DEFAULT_HORIZON, partial(_parse_horizon, step))
-        advice = "How far ahead to forecast. Ranges widen quickly beyond four weeks."
-        st.slider(f"Horizon, in {step}s", 1, step.longest_horizon, horizon, help=advice, **binding)
+        horizon = choose_horizon(link, step)
         advice = (
             "The default, three naive forecasts, and the networks of five papers. Some take half a minute to train."
         )
-        model = _select(link, "model", {name: name for name in MODELS}, DEFAULT_MODEL, advice)
-        citation = MODELS[model].citation
-        st.caption(literal(MODELS[model].summary + (f" From {citation}." if citation else "")))
+        model = choose_model(link, MODELS, advice)
     return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, horizon, model)
+
+
+def choose_signal(link: Link, source: Source) -> str:
+    titles = {name: capitalised(noun) for name, noun in source.signals.items()}
+    advice = "What is counted. The model may read the source's other signals as early warning."
+    return select(link, "signal", titles, next(iter(titles)), advice, resets=("threshold", "counts"))
+
+
+def choose_regions(
+    link: Link,
+    name: str,
+    label: str,
+    dataset: Dataset,
+    default: list[str],
+    help: str,
+    none: str,
+    most: int | None = None,
+) -> list[str]:
+    """`none` says what an empty choice means."""
+    return several(
+        link,
+        name,
+        label,
+        list(dataset.places),
+        default,
+        help,
+        none,
+        most,
+        lambda text: dataset.find_regions(text)[0],
+        ["focus"] * (name == "region"),
+    )
+
+
+def choose_horizon(link: Link, step: Step) -> int:
+    def parse(text: str) -> int:
+        step.check_horizon(int(text) if text.isdecimal() and len(text) < 9 else text)
+        return int(text)
+
+    horizon, binding = link.bind("horizon", DEFAULT_HORIZON, parse)
+    advice = "How far ahead to forecast. Ranges widen quickly beyond four weeks."
+    st.slider(f"Horizon, in {step}s", 1, step.longest_horizon, horizon, help=advice, **binding)
+    return horizon
+
+
+def choose_model(link: Link, names: Iterable[str], help: str) -> str:
+    model = select(link, "model", {name: name for name in names}, DEFAULT_MODEL, help)
+    citation = MODELS[model].citation
+    st.caption(literal(MODELS[model].summary + (f" From {citation}." if citation else "")))
+    return model
 
 
 def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.Timestamp:
@@ -186,9 +200,9 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
     return origin
 
 
-def _choose_step(link: Link, source: Source) -> Step:
+def choose_step(link: Link, source: Source) -> Step:
     def four_weeks(step: str) -> None:
-        choose("horizon", DEFAULT_HORIZON * (WEEK if step == Step.DAY else 1))
+        choose("horizon", DEFAULT_HORIZON * Step(step).per_week)
 
     steps = [Step.WEEK, Step.DAY] if source.step is Step.DAY else [source.step]
     titles = {step.value: step.adjective.capitalize() for step in steps}
@@ -220,24 +234,6 @@ def choose_display(link: Link, selection: data.Selection) -> Display:
         )
     level = float(threshold) if threshold else None
     return Display(units == "per-100k", counts == "cumulative", axis == "log", history == "all", level)
-
-
-def _parse_regions(link: Link, dataset: Dataset, texts: list[str]) -> list[str]:
-    """One unknown name does not cost the others."""
-    regions = []
-    for text in texts[:MOST_REGIONS]:
-        try:
-            regions += dataset.find_regions(text)
-        except InputError as error:
-            link.report(error)
-    if len(texts) > MOST_REGIONS:
-        link.report(InputError(f"A view holds {MOST_REGIONS} regions at most, not {len(texts)}."))
-    return list(dict.fromkeys(regions))
-
-
-def _parse_horizon(step: Step, text: str) -> int:
-    step.check_horizon(int(text) if text.isdecimal() and len(text) < 9 else text)
-    return int(text)
 
 
 def _parse_threshold(text: str) -> str:

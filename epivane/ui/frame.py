@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import streamlit as st
 from streamlit.navigation.page import Page
@@ -11,17 +12,29 @@ from epivane.core.errors import EpivaneError
 from epivane.core.paths import APP_ROOT, SHIPPED_DATA
 
 ICON = SHIPPED_DATA / "icon.svg"
+PAGES = {
+    "compare": ("Compare", "leaderboard"),
+    "fine_tuning": ("Fine-tuning", "tune"),
+    "transfer": ("Transfer", "swap_horiz"),
+    "markov": ("Markov correction", "cycle"),
+    "ensemble": ("Ensemble", "stacks"),
+    "papers": ("Papers", "science"),
+    "data": ("Data", "database"),
+}
 _ROUTED = "routed"
+
+
+def script_of(name: str) -> Path:
+    return APP_ROOT / "pages" / f"{name}.py"
 
 
 def navigation() -> Page:
     st.session_state[_ROUTED] = True
-    forecast, papers, data = (APP_ROOT / "pages" / f"{name}.py" for name in ("forecast", "papers", "data"))
+    forecast = script_of("forecast")
     pages = [
         st.Page(forecast, title="Forecast", icon=":material/trending_up:", url_path="home", default=True),
         st.Page(forecast, title="Forecast", visibility="hidden"),  # the default page answers at / alone
-        st.Page(papers, title="Papers", icon=":material/science:"),
-        st.Page(data, title="Data", icon=":material/database:"),
+        *(st.Page(script_of(name), title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()),
     ]
     return st.navigation(pages, position="top")
 

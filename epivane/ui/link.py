@@ -1,11 +1,11 @@
 """The view that a link holds, and the widgets that change it.
 
-The viewer's choices live in the session as the link spells them. Streamlit's own binding would leave
+The viewer's choices live in the session, page by page, as the link spells them. Streamlit's own binding would leave
 defaults out of the link, and turn an unknown value into the default without a word.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
@@ -13,22 +13,28 @@ import streamlit as st
 from epivane.core.errors import InputError
 
 Value = TypeVar("Value")
-_CHOICES, _WRITTEN, _KEEP = "link-choices", "link-written", "link-keep"
+View = dict[str, list[str]]
+_VIEWS, _PAGE, _FOLLOWING = "link-views", "link-page", "link-following"
+_WRITTEN, _KEEP = "link-written", "link-keep"
 _EDITIONS, _DRAWN = "link-editions", "link-drawn"
 
 
 class Link:
     """One run's reading of the view. Call `write` after the last widget."""
 
-    def __init__(self) -> None:
+    def __init__(self, page: str, most_regions: int | None = None) -> None:
         # The address rules on arrival and after Back or Forward. After a click it may lag behind the choices.
-        keep = st.session_state.pop(_KEEP, False)
-        if not keep and _in_address() and _in_address() != st.session_state.get(_WRITTEN):
-            st.session_state[_CHOICES], st.session_state[_WRITTEN] = _in_address(), _in_address()
-        self._choices: dict[str, list[str]] = st.session_state.setdefault(_CHOICES, {})
+        self._page, views = page, st.session_state.setdefault(_VIEWS, {})
+        keep = st.session_state.pop(_KEEP, False) and st.session_state.get(_PAGE) == page
+        if not keep and not _in_address():
+            views[page] = _following(views.get(page, {}), most_regions)
+        elif not keep and (page, _in_address()) != st.session_state.get(_WRITTEN):
+            views[page], st.session_state[_WRITTEN] = _in_address(), (page, _in_address())
+        st.session_state[_PAGE] = page
+        self._choices: View = views.setdefault(page, {})
         self._problems: list[str] = []
         st.session_state[_DRAWN] = set()
-        self._shown: dict[str, list[str]] = {}
+        self._shown: View = {}
 
     def bind(
         self,
@@ -54,17 +60,17 @@ class Link:
         # A widget that must change its value is replaced. The browser may still send the old value with the
         # next click, which the same widget would take for the viewer's choice.
         editions = st.session_state.setdefault(_EDITIONS, Counter())
-        key = f"{name}-{editions[name]}"
+        key = f"{self._page}-{name}-{editions[name]}"
         if key not in st.session_state or st.session_state[key] != value:
             editions[name] += 1
-            key = f"{name}-{editions[name]}"
+            key = f"{self._page}-{name}-{editions[name]}"
         st.session_state[_DRAWN].add(key)
         self._shown[name] = _spell(value)
 
         def changed() -> None:
             # Streamlit may also call this for a widget that has been replaced, or has left the page.
             gone = key not in st.session_state[_DRAWN]
-            if key != f"{name}-{editions[name]}" or (gone and st.session_state[key] == value):
+            if key != f"{self._page}-{name}-{editions[name]}" or (gone and st.session_state[key] == value):
                 return
             choose(name, st.session_state[key])
             for other in resets:
@@ -78,9 +84,16 @@ class Link:
         self._problems.append(str(problem))
 
     def write(self) -> None:
-        st.session_state[_WRITTEN] = {name: texts for name, texts in self._shown.items() if texts}
-        if st.session_state[_WRITTEN] != _in_address():
-            st.query_params.from_dict(st.session_state[_WRITTEN])
+        address = {name: texts for name, texts in self._shown.items() if texts}
+        st.session_state[_WRITTEN] = (self._page, address)
+        if address != _in_address():
+            st.query_params.from_dict(address)
+        if "source" in address:
+            self._choices["source"] = address["source"]
+            # A page's own default region, or all of them, is no choice to take along.
+            chosen = "region" in address and any(self._choices.get("region", ())) and any(address["region"])
+            names = ("source", "signal", "region") if chosen else ("source", "signal")
+            st.session_state[_FOLLOWING] = {name: address[name] for name in names if name in address}
 
     def show_problems(self) -> None:
         if self._problems:
@@ -90,8 +103,19 @@ class Link:
 
 def choose(name: str, value: object) -> None:
     """Set a parameter for the next run. None brings back its default."""
-    st.session_state.setdefault(_CHOICES, {})[name] = _spell(value)
+    if page := st.session_state.get(_PAGE):
+        st.session_state[_VIEWS][page][name] = _spell(value)
     st.session_state[_KEEP] = True
+
+
+def replace_view(values: Mapping[str, object]) -> None:
+    """These parameters, and defaults for all others."""
+    st.session_state[_VIEWS][st.session_state[_PAGE]] = spelled(values)
+    st.session_state[_KEEP] = True
+
+
+def spelled(values: Mapping[str, object]) -> View:
+    return {name: _spell(value) for name, value in values.items()}
 
 
 def redraw() -> NoReturn:
@@ -100,7 +124,16 @@ def redraw() -> NoReturn:
     st.rerun()
 
 
-def _in_address() -> dict[str, list[str]]:
+def _following(view: View, most_regions: int | None) -> View:
+    """A page's last view, with the source and regions of the page before. Another source's view is forgotten."""
+    following: View = st.session_state.get(_FOLLOWING, {})
+    if not following:
+        return view
+    kept = view if view.get("source") == following["source"] else {}
+    return kept | {name: texts[:most_regions] for name, texts in following.items()}
+
+
+def _in_address() -> View:
     return {name: st.query_params.get_all(name) for name in st.query_params}
 
 

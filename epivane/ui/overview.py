@@ -5,11 +5,11 @@ import streamlit as st
 
 from epivane.analysis import wording
 from epivane.analysis.outlook import outlook
-from epivane.charts.growth_map import growth_map
-from epivane.core.export import to_csv
+from epivane.charts.maps import GROWTH
 from epivane.core.forecast import Forecast
 from epivane.ui import data
 from epivane.ui.controls import Display, Request
+from epivane.ui.figures import offer_csv, show_map
 from epivane.ui.frame import literal
 from epivane.ui.summary import compared_spans
 
@@ -24,7 +24,6 @@ def _outlook(selection: data.Selection, model: str, horizon: int, _forecast: For
 def show_overview(request: Request, display: Display, forecast: Forecast) -> None:
     selection = request.selection
     table = _outlook(selection, request.model, request.horizon, forecast).reset_index()
-    codes = {region: place.code for region, place in selection.dataset.places.items()}
     factors = [display.factor(selection, region) for region in table["region"]]
     table[list(_AMOUNTS)] = table[list(_AMOUNTS)].mul(factors, axis="index")
 
@@ -36,13 +35,7 @@ def show_overview(request: Request, display: Display, forecast: Forecast) -> Non
         "Unshaded regions have no forecast, or too little to measure growth by."
     )
     with st.grid(2, min_column_width=420):
-        atlas = selection.source.atlas
-        topology = data.atlas(atlas) if atlas else "These regions have no map."
-        if atlas and isinstance(topology, dict):
-            mapped = table.assign(code=table["region"].map(codes))
-            st.altair_chart(growth_map(mapped, atlas, topology), alt="Expected weekly growth by region")
-        else:
-            st.info(literal(str(topology)), icon=":material/map:")
+        show_map(selection.dataset, table, GROWTH, "Expected weekly growth by region")
         _show_table(table)
     if forecast.skipped:
         with st.expander(f"Regions with no forecast: {len(forecast.skipped)}"):
@@ -75,18 +68,8 @@ def show_downloads(request: Request, forecast: Forecast) -> None:
     stem = f"{selection.source.name}-{selection.signal}-{selection.origin.date()}"
     chosen = [region for region in request.regions if region not in forecast.skipped]
 
-    def offer(label: str, part: Forecast, name: str) -> None:
-        st.download_button(
-            label,
-            lambda: to_csv(part.to_frame()),
-            name,
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
-            help="All 23 quantiles, before any change of units, as `epivane forecast --format csv` gives them.",
-        )
-
+    advice = "All 23 quantiles, before any change of units, as `epivane forecast --format csv` gives them."
     with st.container(horizontal=True):
         if chosen:
-            offer("Chosen regions (CSV)", forecast.select(chosen), f"{stem}.csv")
-        offer("All regions (CSV)", forecast, f"{stem}-all.csv")
+            offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, advice)
+        offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", advice)

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from epivane.analysis import wording
+from epivane.analysis.answers import capitalised
 from epivane.analysis.outlook import Units
 from epivane.analysis.verdict import FEWEST_ROUNDS, verdict
 from epivane.charts.fan import fan_chart, fan_table
@@ -70,7 +71,7 @@ def _visible(series: pd.DataFrame, request: Request, display: Display, units: Un
 def _axis_title(selection: data.Selection, display: Display) -> str:
     measure = display.measure(selection)
     if selection.signal in selection.source.levels:
-        return measure[0].upper() + measure[1:]
+        return capitalised(measure)
     return f"{'Cumulative' if display.cumulative else selection.step.adjective.capitalize()} {measure}"
 
 

@@ -4,25 +4,27 @@ Viewers say what they want and ask again for news. Results are kept by key, so n
 """
 
 import atexit
+import pickle
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from loky.backend import get_context
 
 from epivane.ui.worker_process import CANCEL, serve
 
-KEPT_RESULTS = 64  # of 2 MB at most for the public sources
+KEPT_BYTES = 96_000_000  # of results that no viewer is asking for
+_LEAST_BYTES = 20_000  # that a result counts as, for its key and its small objects
 _VIEWER_GONE_AFTER = 60  # seconds without asking
 
 
 @dataclass(frozen=True)
 class Task:
     key: Hashable
-    job: Callable[..., Any]  # called in the worker with `progress=`
+    job: Callable[..., Any]  # called in the worker with `progress=`; it returns a result, or yields parts
     background: bool = False  # yields to other work, and is dropped when nobody wants it
 
 
@@ -30,7 +32,10 @@ class Task:
 class Status:
     finished: bool = False
     share: float | None = None  # None until the work has begun
+    losses: Sequence[float] = ()  # at each step of the latest training
+    parts: tuple[Any, ...] = ()  # so far
     result: Any = None
+    size: int = _LEAST_BYTES
     error: str | None = None
     refused: bool = False  # the error lies in the request, so trying again would not help
 
@@ -41,7 +46,7 @@ class Worker:
         self._wanted: dict[Hashable, tuple[float, Sequence[Task]]] = {}  # viewer -> when last asked, and what
         self._finished: OrderedDict[Hashable, Status] = OrderedDict()
         self._running: Task | None = None
-        self._share: float | None = None
+        self._news = Status()  # of the running task
         self._cancelled = False
         self._closed = False
         self._start_process()
@@ -85,7 +90,7 @@ class Worker:
         if key in self._finished:
             self._finished.move_to_end(key)
             return self._finished[key]
-        return Status(share=self._share if self._running and self._running.key == key else None)
+        return self._news if self._running and self._running.key == key else Status()
 
     def _queue(self) -> list[Task]:
         """Every viewer's first task before anyone's second."""
@@ -109,15 +114,24 @@ class Worker:
                 if not queue:
                     continue
                 task = self._running = queue[0]
-                self._share, self._cancelled = None, False
+                self._cancelled = False
             status = self._run(task)
             with self._changed:
-                self._running = None
+                self._running, self._news = None, Status()
                 if status:
                     self._finished[task.key] = status
-                while len(self._finished) > KEPT_RESULTS:
-                    self._finished.popitem(last=False)
+                self._forget_oldest()
                 self._changed.notify_all()
+
+    def _forget_oldest(self) -> None:
+        """Never a result that is still wanted, which would only be computed again."""
+        wanted = {task.key for _, tasks in self._wanted.values() for task in tasks}
+        spare = {key: status.size for key, status in self._finished.items() if key not in wanted}
+        excess = sum(spare.values()) - KEPT_BYTES
+        for key, size in spare.items():
+            if excess > 0:
+                del self._finished[key]
+                excess -= size
 
     def _run(self, task: Task) -> Status | None:
         """The task's outcome, or None if it was cancelled. A process that dies is replaced."""
@@ -134,16 +148,23 @@ class Worker:
 
     def _converse(self, task: Task) -> Status | None:
         self._connection.send(task.job)
+        parts: tuple[Any, ...] = ()
+        size = _LEAST_BYTES
         while True:
-            kind, content = self._connection.recv()
+            message = self._connection.recv_bytes()  # what `recv` does, but with the size to hand
+            kind, content = pickle.loads(message)
             if kind == "done":
-                return Status(finished=True, result=content)
+                return Status(finished=True, parts=parts, result=content, size=size + len(message))
             if kind in ("failed", "refused"):
-                return Status(finished=True, error=content, refused=kind == "refused")
+                return Status(finished=True, parts=parts, error=content, refused=kind == "refused", size=size)
             if kind == "cancelled":
                 return None
             with self._changed:
-                self._share = content
+                if kind == "part":
+                    parts, size = (*parts, content), size + len(message)
+                    self._news = replace(self._news, parts=parts)
+                else:
+                    self._news = Status(share=content[0], losses=content[1], parts=parts)
                 unwanted = all(other.key != task.key for other in self._queue())
                 stop = unwanted and (self._cancelled or task.background)
             if stop:

@@ -4,10 +4,12 @@ import gc
 import signal
 import time
 import traceback
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from epivane.core.errors import EpivaneError
+from epivane.core.progress import loss_watcher
 from epivane.models.loading import load_torch
 
 CANCEL = "cancel"
@@ -24,6 +26,13 @@ def serve(connection: Connection) -> None:
     load_torch()
     gc.freeze()  # all that is loaded by now lives as long as the process
     reported = 0.0
+    losses: Sequence[Sequence[float]] = ()
+
+    def watch(so_far: Sequence[Sequence[float]]) -> None:
+        nonlocal losses
+        losses = so_far
+
+    loss_watcher.set(watch)
 
     def progress(share: float) -> None:
         nonlocal reported
@@ -31,7 +40,7 @@ def serve(connection: Connection) -> None:
             reported = time.monotonic()
             if connection.poll() and connection.recv() == CANCEL:
                 raise _Cancelled
-            connection.send(("progress", share))
+            connection.send(("progress", (share, [sum(members) / len(members) for members in losses])))
 
     with suppress(EOFError, OSError):
         while True:
@@ -39,7 +48,13 @@ def serve(connection: Connection) -> None:
             if job == CANCEL:  # it came just after the job had finished
                 continue
             try:
-                answer = ("done", job(progress=progress))
+                watch(())
+                result = job(progress=progress)
+                if isinstance(result, Iterator):
+                    for part in result:
+                        connection.send(("part", part))
+                    result = None
+                answer = ("done", result)
             except _Cancelled:
                 answer = ("cancelled", None)
             except EpivaneError as error:

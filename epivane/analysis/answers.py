@@ -1,0 +1,101 @@
+"""What a study found, in sentences."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from epivane.core.names import listed
+from epivane.evaluation.backtest import BASELINE, Backtest
+from epivane.evaluation.relative import Difference
+
+NO_CHANGE = "the no-change baseline"
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    details: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.headline, *self.details, *self.warnings])
+
+
+class Answered(Backtest, ABC):
+    """A study's result."""
+
+    @abstractmethod
+    def conclude(self) -> Answer | None:
+        """None while the forecasts that decide it are lacking."""
+
+    @cached_property
+    def answer(self) -> Answer:
+        found = self.conclude() or Answer("There are not enough scored forecasts to give an answer.")
+        return Answer(found.headline, found.details, [*found.warnings, *self._failures_in_words()])
+
+    @property
+    def has_news(self) -> bool:
+        """Whether anything but the baseline has come."""
+        return len(self.models) > 1
+
+    @property
+    def place(self) -> str:
+        """Such as "in Tunisia" or "across 36 regions"."""
+        regions = self.rounds.regions or self.task_scores["region"].unique()
+        return f"in {listed(regions)}" if 0 < len(regions) <= 3 else f"across {len(regions)} regions"
+
+    def has(self, *models: str) -> bool:
+        """Whether they have all been scored on some one task."""
+        return set(models) <= set(self.models) and bool(len(self.side_by_side()[list(models)].dropna()))
+
+    def against_baseline(self, model: str, subject: str) -> str:
+        return f"{subject} {versus(self.difference(model, BASELINE), NO_CHANGE)}."
+
+    def _failures_in_words(self) -> list[str]:
+        lost = self.failures[self.failures["outcome"] != "skipped"].groupby(["outcome", "reason"], sort=False)
+        sentences = [
+            f"{some(rows['model'].unique())} {'failed' if outcome == 'failed' else 'had too little data'} in "
+            f"{rows['origin'].nunique()} of {len(self.rounds.origins)} rounds. {reason}"
+            for (outcome, reason), rows in lost
+        ]
+        return sentences[:2] + ["The table of failures lists more."] * (len(sentences) > 2)
+
+
+def versus(row: pd.Series, other: str) -> str:
+    """From a row of `relative`, such as "had 20% less error than lstm (95% interval: 31% less to 7% less)"."""
+    if math.isnan(row["ratio"]):
+        return f"cannot be compared with {other}, which has no error or no forecast here"
+    error = f"{less_or_more(row['ratio'])} error"
+    if row["difference"] == Difference.UNKNOWN:
+        return f"had {error} than {other}, in too few rounds to tell that from chance"
+    interval = f"95% interval: {less_or_more(row['lower'])} to {less_or_more(row['upper'])}"
+    if row["difference"] == Difference.UNCLEAR:
+        return f"had {error} than {other}, which is no clear difference ({interval})"
+    return f"had {error} than {other} ({interval})"
+
+
+def opening(row: pd.Series, better: str, worse: str, unclear: str) -> str:
+    words = {Difference.BETTER: better, Difference.WORSE: worse, Difference.UNCLEAR: unclear}
+    return words.get(row["difference"], "There is too little to tell")
+
+
+def less_or_more(ratio: float) -> str:
+    if ratio > 11:
+        return "over 1,000% more"
+    return f"{abs(ratio - 1):.{int(abs(ratio - 1) < 0.00995)}%} {'less' if ratio < 1 else 'more'}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def some(names: Iterable[str]) -> str:
+    names = list(names)
+    if len(names) <= _MOST_NAMED:
+        return listed(names)
+    return listed([*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"])

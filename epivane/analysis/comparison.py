@@ -1,0 +1,165 @@
+"""Which model should I trust here?"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from epivane.analysis.answers import NO_CHANGE, Answer, Answered, some, versus
+from epivane.core.errors import InputError
+from epivane.evaluation.backtest import BASELINE
+from epivane.evaluation.relative import Difference
+from epivane.evaluation.rounds import distinct_counts
+from epivane.evaluation.study import Job, Study, baseline_job, model_job
+from epivane.models.base import Model
+from epivane.models.baselines import Baseline
+from epivane.models.catalog import DEFAULT_MODEL, find_model
+from epivane.models.sequence_network import SequenceNetwork
+from epivane.models.stacking import Stacking
+from epivane.models.wrapping import Wrapper
+
+Models = str | Model | Iterable[str | Model] | Mapping[str, str | Model]
+
+MODELS_COMPARED = (DEFAULT_MODEL, "indrnn", "straight-line")
+WINDOWS = (2, 4, 8, 16)
+_TOO_NARROW = 0.85  # of outcomes within the 95% range
+
+
+class Leaderboard(Answered):
+    @property
+    def leader(self) -> str:
+        return str(self.scores["model"].iloc[0])
+
+    @cached_property
+    def against_leader(self) -> pd.Series:
+        return self.relative(self.leader).set_index("model")["difference"]
+
+    @cached_property
+    def by_region(self) -> pd.DataFrame:
+        """`relative` in every region that was forecast, chosen or not."""
+        return self.everywhere.relative(by="region")
+
+    def conclude(self) -> Answer | None:
+        ranked = self.scores[self.scores["forecasts"] > 0].set_index("model")
+        if ranked.empty:
+            return None
+        best = next((str(model) for model in ranked.index if model != BASELINE), BASELINE)
+        held = ranked["coverage_95"][best]
+        coverage = f"The 95% range of {best} held {held:.0%} of the time."
+        if not self.has(best, BASELINE) or best == BASELINE:
+            return Answer(f"Only {some(ranked.index)} has scores {self.place}.", [coverage])
+        row = self.difference(best, BASELINE)
+        if row["difference"] == Difference.BETTER:
+            headline = f"{best} did best {self.place}. It {versus(row, NO_CHANGE)}."
+        else:
+            beat = "beat" if self.leader == BASELINE else "clearly beat"
+            subject = "The best model did not" if Difference.BETTER in set(ranked["against_baseline"]) else "No model"
+            headline = f"{subject} {beat} {NO_CHANGE} {self.place}. The best, {best}, {versus(row, 'the baseline')}."
+        details = [*self._rivals(), *self._elsewhere()]
+        if held < _TOO_NARROW:
+            return Answer(headline, details, [f"{coverage} Allow for more than that range."])
+        return Answer(headline, [*details, coverage])
+
+    def _rivals(self) -> list[str]:
+        others = self.against_leader.drop(BASELINE)
+        kinds = {Difference.UNCLEAR: "is not clearly ahead of", Difference.WORSE: "is clearly ahead of"}
+        found = {words: others.index[others == kind] for kind, words in kinds.items()}
+        return [f"{self.leader} {words} {some(names)}." for words, names in found.items() if len(names)]
+
+    def _elsewhere(self) -> list[str]:
+        """A few regions' rounds seldom settle anything."""
+        if not self.rounds.regions:
+            return []
+        regions = self.everywhere.task_scores["region"].nunique()
+        ranked = self.everywhere.relative().query("model != @BASELINE").sort_values("ratio")
+        if regions <= len(self.rounds.regions):
+            return []
+        best = ranked.iloc[0]
+        return [f"Across all {regions} regions the best was {best['model']}. It {versus(best, 'the baseline')}."]
+
+
+@dataclass(frozen=True)
+class Comparison(Study[Leaderboard]):
+    """`models` may map labels to models, to compare several of one name. The baseline is always added."""
+
+    models: Models = MODELS_COMPARED
+
+    def jobs(self) -> list[Job]:
+        # A block of every model before the next block, so that early results compare like with like.
+        return [
+            job
+            for block in self.rounds.blocks()
+            for job in (baseline_job(block), *(model_job(block, *each) for each in self.contenders.items()))
+        ]
+
+    def result(self, parts: Sequence[Any]) -> Leaderboard:
+        return Leaderboard(self.rounds, parts)
+
+    @cached_property
+    def contenders(self) -> dict[str, Model]:
+        return {label: self.seeded(model) for label, model in labelled(self.models).items() if label != BASELINE}
+
+
+class Sweep(Answered):
+    @cached_property
+    def by_window(self) -> pd.DataFrame:
+        """`window`, with the columns of `relative` and the seconds of one fit."""
+        table = self.relative().query("model != @BASELINE").join(self.costs["seconds"], on="model")
+        table.insert(0, "window", table["model"].str.removeprefix("window ").astype(int))
+        return table.sort_values("window", ignore_index=True)
+
+    def conclude(self) -> Answer | None:
+        ranked = self.by_window.dropna(subset="ratio").sort_values("ratio")
+        if len(ranked) < 2:
+            return None
+        best, worst = (f"a window of {self.rounds.step.spell(window)}" for window in ranked["window"].iloc[[0, -1]])
+        row = self.difference(*ranked["model"].iloc[[0, -1]])
+        return Answer(
+            f"The best was {best}: it {versus(row, f'the worst, {worst}')}.",
+            ["The best of several looks better than it will prove, so check it on other dates before you adopt it."],
+        )
+
+
+@dataclass(frozen=True)
+class WindowSweep(Study[Sweep]):
+    """One model, reading more or fewer past periods."""
+
+    model: str | Model = "indrnn"
+    windows: Sequence[int] = WINDOWS
+
+    def jobs(self) -> list[Job]:
+        model = find_model(self.model)
+        if not has_window(model):
+            raise InputError(f"{model.name} has no window to vary. Choose one of the papers' networks.")
+        sized = {f"window {size}": _with_window(model, size) for size in distinct_counts("windows", self.windows)}
+        return Comparison(self.rounds, sized, seed=self.seed).jobs()
+
+    def result(self, parts: Sequence[Any]) -> Sweep:
+        return Sweep(self.rounds, parts)
+
+
+def labelled(models: Models) -> dict[str, Model]:
+    if isinstance(models, Mapping):
+        pairs = [(str(label), find_model(model)) for label, model in models.items()]
+    else:
+        given = [models] if isinstance(models, str | Model) else models
+        pairs = [(model.name, model) for model in map(find_model, given)]
+    found: dict[str, Model] = {BASELINE: Baseline()}
+    for label, model in pairs:
+        if found.setdefault(label, model) != model:
+            raise InputError(f"Two different models are called {label}. Give each a label: {{'mine': model, ...}}.")
+    return {label: found[label] for label, _ in pairs}
+
+
+def has_window(model: Model) -> bool:
+    return _with_window(model, 1) != _with_window(model, 2)
+
+
+def _with_window(model: Model, window: int) -> Model:
+    if isinstance(model, Wrapper):
+        return replace(model, base=_with_window(model.base, window))
+    if isinstance(model, Stacking):
+        return replace(model, learners=tuple(_with_window(learner, window) for learner in model.learners))
+    return replace(model, window=window) if isinstance(model, SequenceNetwork) else model

@@ -1,0 +1,71 @@
+"""One model's score over another's, on the tasks that they share, and whether the difference is clear."""
+
+from enum import StrEnum
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from epivane.core.arrays import Floats, known_mean
+from epivane.evaluation.bootstrap import margin
+
+_TINY = 1e-12  # keeps an exact model's ratios finite; it cancels between the others
+
+
+class Difference(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    UNCLEAR = "no clear difference"
+    UNKNOWN = "too little to tell"
+    REFERENCE = "reference"
+
+
+def relative_scores(scores: pd.DataFrame, reference: str, overlap: int, by: str | None = None) -> pd.DataFrame:
+    """The columns `[by], model, forecasts, ratio, lower, upper, difference`.
+
+    `scores` has a row for each task, indexed by `origin` and `by` at least, and a column for each model.
+    The ratio is the hubs' relative WIS: a model's geometric mean of its ratios to every model, each on the tasks
+    that the two share, over the same for `reference`. With nothing missing it is the ratio of mean scores.
+    """
+    models = list(scores.columns)
+    keys = [scores.index.get_level_values(name) for name in ([by] if by else [])]
+    groups = [*(keys or [pd.Index(np.zeros(len(scores)))]), scores.index.get_level_values("origin")]
+    known = scores.notna()
+    counts = known.groupby(groups).sum()
+    # (group and origin, i, j): the sum of i's scores on the tasks that j has too.
+    shared = np.stack([scores.where(known[other], axis="index").groupby(groups).sum() for other in models], axis=-1)
+    meetings = np.stack([known.where(known[other], False, axis="index").groupby(groups).sum() for other in models], -1)
+    sums = np.stack([shared, meetings], axis=1).astype(np.float64)
+    log_ratios = partial(_log_ratios, reference=models.index(reference))
+
+    names, firsts = np.unique(counts.index.get_level_values(0), return_index=True)
+    runs = np.split(sums, firsts[1:]) if len(names) else []
+    ratio, half = (np.empty((len(runs), len(models))) for _ in range(2))
+    for row, run in enumerate(runs):
+        ratio[row], half[row] = log_ratios(run.sum(axis=0)), margin(run, log_ratios, overlap)
+    table = pd.DataFrame(
+        {
+            **({by: np.repeat(names, len(models))} if by else {}),
+            "model": pd.array(models * len(names), "str"),
+            "forecasts": counts.groupby(level=0).sum().to_numpy().ravel(),
+            "ratio": np.exp(ratio).ravel(),
+            "lower": np.exp(ratio - half).ravel(),
+            "upper": np.exp((ratio + half).clip(max=100)).ravel(),
+        }
+    ).round(dict.fromkeys(("ratio", "lower", "upper"), 10))  # so that equal models are not told apart
+    cases = {
+        Difference.REFERENCE: table["model"] == reference,
+        Difference.BETTER: table["upper"] < 1,
+        Difference.WORSE: table["lower"] > 1,
+        Difference.UNCLEAR: table["lower"].notna(),
+    }
+    difference = np.select(list(cases.values()), [case.value for case in cases], Difference.UNKNOWN.value)
+    return table.assign(difference=pd.array(difference, "str"))
+
+
+def _log_ratios(totals: Floats, reference: int) -> Floats:
+    """From (..., sums or meetings, i, j). NaN for a model that never met the reference, or where that was exact."""
+    sums, meetings = np.moveaxis(totals, -3, 0)
+    logs = np.log(sums + _TINY)
+    skill = known_mean(np.where(meetings > 0, logs - logs.swapaxes(-1, -2), np.nan), axis=-1)
+    return np.where(sums[..., reference, :] > 0, skill - skill[..., reference, None], np.nan)

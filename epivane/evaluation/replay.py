@@ -1,0 +1,129 @@
+"""Training once and forecasting from a run of rounds, with every failure recorded and none replaced."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import pandas as pd
+
+from epivane.core.errors import EpivaneError, NotEnoughDataError
+from epivane.core.forecast import Forecast
+from epivane.core.panel import Panel
+from epivane.core.progress import Progress, portion
+from epivane.evaluation.rounds import Rounds
+from epivane.models.base import Fitted, Layer, Model
+from epivane.models.loading import training_clock
+
+Value = TypeVar("Value")
+
+
+class Failure(NamedTuple):
+    reason: str
+    lacks_data: bool  # the history was too short, so a later round may do
+
+
+Failures = Mapping[pd.Timestamp, Failure]  # by origin
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[Value]):
+    """Training at the first round that had enough data. Rounds before it, or all of them, have a failure."""
+
+    outcome: Value | None
+    seconds: float
+    failures: Failures
+
+    @property
+    def value(self) -> Value:
+        assert self.outcome is not None, "only work that comes `after` this attempt may ask"
+        return self.outcome
+
+
+@dataclass(frozen=True)
+class Block:
+    """The forecasts of one fit."""
+
+    model: str
+    forecasts: Sequence[Forecast]
+    failures: Failures = field(default_factory=dict)
+    seconds: float | None = None  # None if nothing was trained
+    layers: Sequence[Layer] = ()
+    region: str = ""  # if the fit was for one alone
+
+
+def attempt(
+    rounds: Rounds, work: Callable[[Panel, Progress], Value], progress: Progress, after: Iterable[Attempt[Any]] = ()
+) -> Attempt[Value]:
+    """`work` is given the past of a round. It may use the values of the attempts that it comes `after`."""
+    failures = {origin: failure for earlier in after for origin, failure in earlier.failures.items()}
+    for place, origin in enumerate(rounds.origins):
+        if origin in failures:
+            continue
+        with _recording(failures, origin, progress) as report:
+            past = rounds.past(origin)
+            start = training_clock()
+            return Attempt(work(past, report), training_clock() - start, failures)
+        if not failures[origin].lacks_data:
+            failures |= dict.fromkeys(rounds.origins[place:], failures[origin])
+    return Attempt(None, 0.0, failures)
+
+
+def fit(
+    rounds: Rounds, model: Model, progress: Progress, shown: Callable[[Panel], Panel] = lambda past: past
+) -> Attempt[Fitted]:
+    """`shown` gives what the model learns from, if that is not the whole of a round's past."""
+    return attempt(rounds, lambda past, report: model.fit(shown(past), rounds.horizon, report), progress)
+
+
+def replay(
+    rounds: Rounds, label: str, trained: Attempt[Fitted], progress: Progress, alone: Sequence[str] | None = None
+) -> Block:
+    """Forecast from each round. With `alone`, the model is shown no other regions."""
+    forecasts, failures, layers = [], dict(trained.failures), None
+    for done, origin in enumerate(rounds.origins):
+        progress(done / len(rounds.origins))
+        if origin in failures:
+            continue
+        with _recording(failures, origin, progress):
+            fitted, past = trained.value, rounds.past(origin)
+            forecast = fitted.predict(past if alone is None else past.select(alone))
+            if not forecast.regions:
+                raise EpivaneError("It gave no finite forecast for any region.")
+            layers = layers or fitted.model.layers(fitted.parameters, past)
+            forecasts.append(within(forecast, rounds.regions))
+    seconds = None if trained.outcome is None else trained.seconds
+    return Block(label, forecasts, failures, seconds, layers or (), alone[0] if alone and len(alone) == 1 else "")
+
+
+def fit_and_replay(rounds: Rounds, label: str, model: Model, progress: Progress) -> Iterator[Block]:
+    yield replay(rounds, label, fit(rounds, model, portion(progress, 0, 2)), portion(progress, 1, 2))
+
+
+def within(forecast: Forecast, regions: Sequence[str] | None) -> Forecast:
+    """Those of `regions` that it has, and its reasons for skipping the rest."""
+    if regions is None:
+        return forecast
+    present = set(forecast.regions)
+    skipped = {region: forecast.skipped[region] for region in regions if region in forecast.skipped}
+    return replace(forecast.select([region for region in regions if region in present]), skipped=skipped)
+
+
+@contextmanager
+def _recording(failures: dict[pd.Timestamp, Failure], origin: pd.Timestamp, progress: Progress) -> Iterator[Progress]:
+    """An error becomes this round's failure, unless `progress` raised it to stop the work."""
+    stopped = False
+
+    def report(share: float) -> None:
+        nonlocal stopped
+        stopped = True
+        progress(share)
+        stopped = False
+
+    try:
+        yield report
+    except Exception as error:
+        if stopped:
+            raise
+        reason = str(error) if isinstance(error, EpivaneError) else f"{type(error).__name__}: {error}"
+        failures[origin] = Failure(reason.partition("\n")[0], isinstance(error, NotEnoughDataError))

@@ -1,0 +1,156 @@
+"""The forecast dates of a backtest, what was known at each, and what then happened."""
+
+import math
+import threading
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Self
+
+import pandas as pd
+from cachetools import LRUCache, cached
+
+from epivane.core.errors import InputError, NotEnoughDataError
+from epivane.core.panel import Panel
+from epivane.core.steps import Step
+from epivane.sources.dataset import Dataset
+from epivane.sources.history import history, origins
+
+ROUNDS = 16
+REFIT_EVERY = 8  # rounds
+_FIRST_ROUND = 6  # weeks or months into the data, unless an earlier one is asked for
+_KEPT_BYTES = 48_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rounds:
+    """Models learn from all regions. `regions` are those that are scored, and None means all."""
+
+    dataset: Dataset
+    signal: str
+    step: Step
+    origins: tuple[pd.Timestamp, ...]
+    horizon: int
+    refit_every: int = REFIT_EVERY
+    regions: tuple[str, ...] | None = None
+    donors: Dataset | None = None
+    known_until: pd.Timestamp | None = None  # the truth ends here, if not where the data does
+
+    def __post_init__(self) -> None:
+        self.step.check_horizon(self.horizon)
+        check_count("refit_every", self.refit_every)
+
+    def __repr__(self) -> str:
+        """The call that makes these rounds."""
+        options = {
+            "signal": self.signal,
+            "regions": self.regions and list(self.regions),
+            "start": str(self.origins[0].date()),
+            "end": str(self.origins[-1].date()),
+            "every": self.every if self.every != self.step.per_week else None,
+            "step": self.step.value,
+            "horizon": self.horizon,
+            "refit_every": self.refit_every,
+            "donors": self.donors and self.donors.name,
+        }
+        spelled = ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
+        return f"epivane.rounds({self.dataset.name!r}, {spelled})"
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for rounds that give the same forecasts."""
+        data = (self.dataset.fingerprint, self.donors and self.donors.fingerprint)
+        return (*data, self.signal, self.step, self.origins, self.horizon, self.refit_every, self.regions)
+
+    @property
+    def every(self) -> int:
+        """Periods from one origin to the next."""
+        if len(self.origins) == 1:
+            return self.step.per_week
+        return round((self.origins[1] - self.origins[0]).days / self.step.days)
+
+    @property
+    def overlap(self) -> int:
+        """How many rounds in a row forecast one date."""
+        return math.ceil(self.horizon / self.every)
+
+    def blocks(self) -> list[Self]:
+        """The runs of rounds that share a fit."""
+        firsts = range(0, len(self.origins), self.refit_every)
+        return [replace(self, origins=self.origins[first : first + self.refit_every]) for first in firsts]
+
+    def past(self, origin: pd.Timestamp) -> Panel:
+        return _history(self.dataset, self.signal, self.step, origin, self.donors)
+
+    @property
+    def truth(self) -> Panel:
+        """The counts as repaired with hindsight. No model is given this."""
+        last = self.known_until or origins(self.dataset, self.signal, self.step)[-1]
+        return _history(self.dataset, self.signal, self.step, last, None, alone=True)
+
+
+def choose_origins(
+    ends: pd.DatetimeIndex,
+    step: Step,
+    horizon: int,
+    start: pd.Timestamp | None = None,
+    end: pd.Timestamp | None = None,
+    count: int | None = None,
+    every: int | None = None,
+) -> tuple[pd.Timestamp, ...]:
+    """From `start` onwards, or else the latest up to `end`. Without `end`, they stop where whole horizons do."""
+    step.check_horizon(horizon)
+    check_count("every", every := step.per_week if every is None else every)
+    check_count("The number of rounds", 1 if count is None else count)
+    if start is not None and end is not None and start > end:
+        raise InputError(f"The first date, {start.date()}, is after the last, {end.date()}.")
+    scorable = ends[:-1]
+    if scorable.empty:
+        raise NotEnoughDataError(f"A backtest needs more than one whole {step} of data.")
+    dates = scorable[(scorable >= (start or ends[0])) & (scorable <= (end or ends[-1]))]
+    if dates.empty:
+        raise NotEnoughDataError(
+            f"No {step} ends within those dates and has a later one to check its forecast against. "
+            f"Choose dates from {scorable[0].date()} to {scorable[-1].date()}."
+        )
+    if start is None:
+        dates = _narrowed(dates, ends[_FIRST_ROUND * step.per_week - 1 :])
+    if end is None:
+        dates = _narrowed(dates, ends[:-horizon])
+    return tuple(dates[::-every][: count or ROUNDS][::-1] if start is None else dates[::every][:count])
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+
+
+def distinct_counts(name: str, values: Sequence[int] | int, least: int = 1) -> tuple[int, ...]:
+    values = [values] if isinstance(values, int) else list(values)
+    if not values:
+        raise InputError(f"Choose at least one value for {name}.")
+    for value in values:
+        check_count(f"Each of {name}", value, least)
+    return tuple(sorted(set(map(int, values))))
+
+
+def _narrowed(dates: pd.DatetimeIndex, preferred: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    return dates[dates.isin(preferred)] if dates.isin(preferred).any() else dates
+
+
+def _bytes(panel: Panel) -> int:
+    return sum(values.nbytes for values in panel.values.values()) + (_bytes(panel.donors) if panel.donors else 0)
+
+
+def _key(
+    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None, alone: bool = False
+) -> Hashable:
+    return dataset.fingerprint, signal, step, origin, donors and donors.fingerprint, alone
+
+
+# Repairing an origin's history takes longer than forecasting from it, and every model needs the same one.
+@cached(LRUCache(_KEPT_BYTES, _bytes), _key, threading.Lock())
+def _history(
+    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None, alone: bool = False
+) -> Panel:
+    return history(dataset.only(signal) if alone else dataset, signal, step, origin, donors)

@@ -1,0 +1,71 @@
+"""Charts, maps and tables, each with its download."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from epivane.charts.maps import Shading, region_map
+from epivane.core.export import to_csv
+from epivane.sources.dataset import Dataset
+from epivane.ui import data
+from epivane.ui.frame import literal
+
+
+def offer_csv(
+    label: str, table: Callable[[], pd.DataFrame], stem: str, help: str | None = None, quiet: bool = False
+) -> None:
+    """The table is made only when the button is pressed."""
+    st.download_button(
+        label,
+        lambda: to_csv(table()),
+        f"{stem}.csv",
+        "text/csv",
+        key=stem,
+        help=help,
+        icon=":material/download:",
+        on_click="ignore",
+        type="tertiary" if quiet else "secondary",
+    )
+
+
+@contextmanager
+def figure(title: str, caption: str, table: pd.DataFrame) -> Iterator[None]:
+    """A frame for whatever shows `table`. A chart's own toolbar saves it as a picture."""
+    stem = re.sub(r"\W+", "-", title.lower()).strip("-")
+    with st.container(border=True, key=f"figure-{stem}"):
+        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+            st.subheader(literal(title), anchor=False, width="content")
+            offer_csv("CSV", lambda: table, stem, quiet=True)
+        st.caption(literal(caption))
+        yield
+
+
+def show_chart(title: str, caption: str, table: pd.DataFrame, draw: Callable[[pd.DataFrame], alt.LayerChart]) -> None:
+    if len(table):
+        with figure(title, caption, table):
+            st.altair_chart(draw(table), width="stretch", alt=title)
+
+
+def show_table(title: str, caption: str, table: pd.DataFrame, columns: Mapping[str, Any]) -> None:
+    """The download has every column, and the page only `columns`."""
+    if len(table):
+        with figure(title, caption, table):
+            shown = [name for name in columns if name in table]
+            st.dataframe(table[shown], hide_index=True, placeholder="–", column_config=columns, alt=title)
+
+
+def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:
+    atlas = dataset.source.atlas if dataset.source else None
+    topology = data.atlas(atlas) if atlas else "These regions have no map."
+    if atlas and isinstance(topology, dict):
+        codes = {region: place.code for region, place in dataset.places.items()}
+        st.altair_chart(
+            region_map(table.assign(code=table["region"].map(codes)), shading, atlas, topology), alt=description
+        )
+    else:
+        st.info(literal(str(topology)), icon=":material/map:")

@@ -1,0 +1,132 @@
+"""A page's side of a study: asking the worker for its jobs, showing the wait, and holding what has come."""
+
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from epivane.analysis.answers import Answered
+from epivane.charts.skill import LOSS_CURVE
+from epivane.evaluation.study import Job, Study
+from epivane.ui.frame import literal, show_error
+from epivane.ui.link import redraw
+from epivane.ui.training import POLL_EVERY, viewer, worker
+from epivane.ui.worker import Status, Task
+
+Result = TypeVar("Result", bound=Answered)
+
+MOST_JOBS, MOST_FORECASTS = 150, 400_000  # on a server that others share
+_REDRAW_EVERY = 2.0  # seconds, at least, between partial results
+_WORTH_WAITING = 0.1
+
+
+@dataclass
+class _Followed:
+    """The viewer's one study. Its parts outlive a change that leaves its jobs as they were."""
+
+    identity: Hashable = None
+    study: Any = None
+    jobs: Sequence[Job] = ()
+    statuses: Sequence[Status] = ()
+    cancelled: bool = False
+    result: Any = None
+    drawn_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def parts(self) -> list[Any]:
+        return [part for status in self.statuses for part in status.parts]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.statuses) and all(status.finished for status in self.statuses)
+
+    def ask(self, wait: float = 0) -> list[Status]:
+        # In the background, so that other viewers' forecasts go between the jobs.
+        return worker().ask(viewer(), [Task(job.key, job, background=True) for job in self.jobs], wait)
+
+
+def follow(study: Study[Result]) -> tuple[Result | None, bool]:
+    """The result so far, and whether it is whole. None if the study is too large to run here."""
+    held: _Followed = st.session_state.setdefault("study", _Followed())
+    if held.identity != (identity := (repr(study), study.rounds.key)):
+        jobs = study.jobs()
+        if [job.key for job in jobs] != [job.key for job in held.jobs]:
+            held.statuses, held.cancelled = (), False
+        held.identity, held.study, held.jobs, held.result = identity, study, jobs, None
+    if _refused(study, held.jobs):
+        worker().cancel(viewer())
+        return None, False
+
+    if held.finished or held.cancelled:
+        worker().ask(viewer(), [])
+    else:
+        held.statuses, held.result = held.ask(_WORTH_WAITING), None
+    held.drawn_at = time.monotonic()
+    with st.container(key="training"):
+        _show_state(held)
+    held.result = held.result or held.study.result(held.parts)
+    return held.result, held.finished and not any(status.error for status in held.statuses)
+
+
+def as_python(study: Study[Any]) -> str:
+    return f"import epivane\n\nresult = epivane.{study!r}.run()\nprint(result.answer)"
+
+
+def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
+    forecasts = sum(job.forecasts for job in jobs)
+    if len(jobs) <= MOST_JOBS and forecasts <= MOST_FORECASTS:
+        return False
+    st.warning(
+        f"This takes {len(jobs):,} jobs and makes {forecasts:,} forecasts; a page allows {MOST_JOBS} and "
+        f"{MOST_FORECASTS:,}. Choose fewer regions, rounds or models, or fit less often. Python has no limit:",
+        icon=":material/speed:",
+    )
+    st.code(as_python(study), wrap_lines=True)
+    return True
+
+
+def _show_state(held: _Followed) -> None:
+    def resume() -> None:
+        worker().forget_failures()
+        held.statuses, held.cancelled = (), False
+
+    def cancel() -> None:
+        worker().cancel(viewer())
+        held.cancelled = not held.finished
+
+    if failed := next((status for status in held.statuses if status.error), None):
+        show_error(str(failed.error))
+        if not failed.refused:
+            st.button("Try again", on_click=resume)
+    if held.cancelled:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info("Training was cancelled. What had finished is below.", icon=":material/pause_circle:")
+            st.button("Go on", on_click=resume)
+    elif not held.finished:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            with st.container():
+                st.fragment(_show_progress, run_every=2 * POLL_EVERY)(held)
+            st.button("Cancel", on_click=cancel)
+
+
+def _show_progress(held: _Followed) -> None:
+    if held.cancelled:
+        return
+    statuses = held.ask()
+    done = sum(status.finished for status in statuses)
+    running = next((place for place, status in enumerate(statuses) if status.share is not None), None)
+    status = Status() if running is None else statuses[running]
+    doing = "Waiting to train" if running is None else f"Working on {held.jobs[running].title}"
+    losses = pd.DataFrame({"step": range(1, len(status.losses) + 1), "loss": pd.array(status.losses, "float64")})
+    with st.grid(2, min_column_width=260, vertical_alignment="center"):
+        st.progress(
+            min((done + (status.share or 0)) / len(statuses), 1.0),
+            literal(f"{doing}: {done} of {len(statuses)} jobs done…"),
+        )
+        st.vega_lite_chart(losses, LOSS_CURVE, alt="Training loss at each step")
+    has_news = sum(len(status.parts) for status in statuses) > len(held.parts)
+    if done == len(statuses) or (has_news and time.monotonic() - held.drawn_at > _REDRAW_EVERY):
+        redraw()

@@ -1,0 +1,127 @@
+"""The top of every study page: its question, its presets, and the choice of rounds."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import date
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from epivane import api
+from epivane.evaluation.rounds import REFIT_EVERY, ROUNDS, Rounds
+from epivane.models.catalog import MODELS
+from epivane.papers.presets import PRESETS
+from epivane.sources.dataset import Dataset
+from epivane.sources.history import origins
+from epivane.ui import controls, data
+from epivane.ui.frame import PAGES, page
+from epivane.ui.link import Link, choose, replace_view
+from epivane.ui.training import worker
+from epivane.ui.widgets import number, select, switch
+
+NETWORKS = [name for name, model in MODELS.items() if model.learns]
+_SEEDS = range(10_000)
+_MOST_ROUNDS = 52
+
+
+@dataclass(frozen=True)
+class Setup:
+    link: Link
+    rounds: Rounds
+    seed: int
+    view: str
+    sidebar: DeltaGenerator  # for the page's own controls, between the regions and the dates
+    notices: DeltaGenerator
+
+    def write_link(self) -> None:
+        """Call after the last widget."""
+        self.link.write()
+        with self.notices:
+            self.link.show_problems()
+
+    def focus(self, regions: Sequence[str], label: str = "Region shown") -> str:
+        """One of `regions`. The default is the most populous."""
+        default = self.rounds.dataset.most_populous(regions)
+        with st.container(width=320):
+            advice = "One of the regions that are chosen in the sidebar."
+            return select(self.link, "focus", {region: region for region in regions}, default, advice, label=label)
+
+
+@contextmanager
+def study_page(
+    name: str,
+    question: str,
+    views: Mapping[str, str],
+    *,
+    regions: tuple[str, str] = ("Regions", "Where forecasts are scored. Models learn from every region."),
+    default_regions: Callable[[Dataset], list[str]] = lambda dataset: [],
+    first: tuple[str, str] = ("First round", "The first date that is forecast from. Rounds are a week apart."),
+    refits: bool = True,
+) -> Iterator[Setup]:
+    """`regions` and `first` are those controls' labels and help."""
+    with page(PAGES[name][0]):
+        worker()  # starts loading torch while the page is drawn
+        link = Link(name)
+        source = controls.choose_source(link)
+        st.title(PAGES[name][0], anchor=False)
+        st.markdown(f":gray[{question}]")
+        _offer_presets(name)
+        notices = st.container()
+        with notices:
+            dataset, _ = data.open_public(source)
+        with st.sidebar:
+            signal = controls.choose_signal(link, source)
+            label, advice = regions
+            chosen = controls.choose_regions(
+                link, "region", label, dataset, default_regions(dataset), advice, "All regions"
+            )
+            own = st.container()
+            rounds = _choose_rounds(link, dataset, signal, first, refits)
+            seed = number(
+                link, "seed", "Seed", _SEEDS, 0, "The random start of training. The same seed gives the same result."
+            )
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
+            view = switch(link, "view", views, None)
+            advice = "Trains again from another random start. If the answer changes, it was luck."
+            another = ("seed", (seed + 1) % len(_SEEDS))
+            st.button("Retrain", icon=":material/refresh:", help=advice, on_click=choose, args=another)
+        yield Setup(link, replace(rounds, regions=tuple(chosen) or None), seed, view, own, notices)
+
+
+def _offer_presets(name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="presets"):
+        st.caption("Try a paper's scenario:", width="content")
+        for preset in PRESETS:
+            if preset.page == name:
+                st.button(preset.title, help=preset.summary, on_click=replace_view, args=(preset.view,))
+
+
+def _choose_rounds(link: Link, dataset: Dataset, signal: str, first: tuple[str, str], refits: bool) -> Rounds:
+    assert dataset.source
+    dates = st.container()
+    step = controls.choose_step(link, dataset.source)
+    horizon = controls.choose_horizon(link, step)
+    advice = "Rounds in between use the latest counts, with the last fit. Training every round is slowest and truest."
+    refit_every = REFIT_EVERY
+    if refits:
+        refit_every = number(
+            link, "refit_every", "Rounds between fits", range(1, _MOST_ROUNDS + 1), REFIT_EVERY, advice
+        )
+
+    def starting(start: date | None) -> Rounds:
+        return api.rounds(
+            dataset, signal=signal, start=start, count=count, step=step, horizon=horizon, refit_every=refit_every
+        )
+
+    def parse(text: str) -> date:
+        starting(day := api.parse_date(text).date())
+        return max(day, ends[0].date())
+
+    with dates:
+        slot, ends = st.container(), origins(dataset, signal, step)
+        advice = "More rounds tell models apart more surely. They stop where the data does."
+        count = number(link, "rounds", "Rounds", range(1, _MOST_ROUNDS + 1), ROUNDS, advice, slider=True)
+        start, binding = link.bind("from", starting(None).origins[0].date(), parse)
+        slot.date_input(first[0], start, ends[0].date(), ends[-2].date(), format="YYYY-MM-DD", help=first[1], **binding)
+    return starting(start)

@@ -1,0 +1,45 @@
+"""Whose data can I borrow?"""
+
+from dataclasses import replace
+from functools import partial
+
+from epivane.analysis.donors import DonorStudy
+from epivane.analysis.lending import targets_of
+from epivane.analysis.transfer import BORROWED, LENGTHS, POOLED, TUNED, WAYS, TransferStudy
+from epivane.ui.controls import choose_model
+from epivane.ui.studies import transfer
+from epivane.ui.studies.report import report, show_forecasts
+from epivane.ui.studies.setup import NETWORKS, study_page
+from epivane.ui.widgets import switch
+
+VIEWS = {
+    "gains": "Gain or harm",
+    "forecasts": "Forecasts",
+    "history": "Length of history",
+    "donors": "Suggested donors",
+}
+TARGETS = ("Targets", "The regions that borrow. Each gets a local model of its own, so many take a while.")
+MAPPED = {"borrowed": BORROWED, "tuned": TUNED, "pooled": POOLED}
+
+with study_page(
+    "transfer", "Whose data can I borrow?", VIEWS, regions=TARGETS, default_regions=transfer.default_targets
+) as setup:
+    with setup.sidebar:
+        rounds, donors = transfer.choose_donors(setup)
+        names = [name for name in NETWORKS if not name.startswith("transferred-")]
+        model = choose_model(setup.link, names, "The same network is trained in each of the four ways.")
+    study = TransferStudy(rounds, donors, model, seed=setup.seed)
+
+    if setup.view == "gains":
+        titles = {name: way.capitalize() for name, way in MAPPED.items()}
+        way = MAPPED[switch(setup.link, "way", titles, "The way of borrowing that the map shows.", label="On the map")]
+        report(setup, study, partial(transfer.show_gains, way=way))
+    else:
+        target = setup.focus(targets_of(rounds), "Target")
+        alone = replace(rounds, regions=(target,))
+        if setup.view == "forecasts":
+            report(setup, study, partial(show_forecasts, region=target, models=WAYS))
+        elif setup.view == "history":
+            report(setup, replace(study, rounds=alone, lengths=LENGTHS), transfer.show_history)
+        else:
+            report(setup, DonorStudy(alone, model, seed=setup.seed), transfer.show_suggestions)
