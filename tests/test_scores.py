@@ -4,12 +4,26 @@ from numpy.testing import assert_allclose
 
 from benchmarks import replay
 from epivane.core.quantiles import LEVELS
-from epivane.evaluation.scores import covers, weighted_interval_score
+from epivane.evaluation.scores import bias, covers, score_parts, weighted_interval_score
 
 
 def test_weighted_interval_score_by_hand():
     quantiles, levels = np.array([70.0, 85, 100, 120, 150]), (0.1, 0.25, 0.5, 0.75, 0.9)
     assert_allclose(weighted_interval_score(quantiles, np.array([100.0, 160, 60]), levels), [6.7, 38.7, 28.7])
+
+
+def test_the_three_parts_by_hand():
+    quantiles, levels = np.tile([70.0, 85, 100, 120, 150], (3, 1)), (0.1, 0.25, 0.5, 0.75, 0.9)
+    parts = score_parts(quantiles, np.array([100.0, 160, 60]), levels)
+    assert_allclose(parts["dispersion"], 6.7)
+    assert_allclose(parts["underprediction"], [0, 32, 0])
+    assert_allclose(parts["overprediction"], [0, 0, 22])
+
+
+def test_bias_by_hand():
+    quantiles, levels = np.tile([70.0, 85, 100, 120, 150], (7, 1)), (0.1, 0.25, 0.5, 0.75, 0.9)
+    truths = np.array([60.0, 85, 90, 100, 110, 150, 151])
+    assert_allclose(bias(quantiles, truths, levels), [1, 0.5, 0.5, 0, -0.5, -0.8, -1])
 
 
 def test_weighted_interval_score_against_scoringrules():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from epivane.evaluation.search import GRID, Search, folds
+from epivane.evaluation.search import GRID, Search, folds, importances
 from epivane.models.architectures import Dense
 from epivane.models.regression import Examples, Plan
 from lightning_modules.schedule import Schedule
@@ -52,6 +52,15 @@ def test_the_whole_grid_is_tried_once_across_an_interruption_and_finds_the_lag(t
     assert len(trials) == len(trials.drop_duplicates(list(SMALL))) == 8
     assert trials["window"].tolist() == [4] * 4 + [2] * 4
     assert trials["r2"].iloc[0] > 0.9
+
+
+def test_a_budget_is_spent_on_new_settings_and_finds_that_the_window_matters():
+    grid = SMALL | {"window": (1, 2, 3, 4), "dropout": (0.0, 0.01)}
+    trials = replace(SEARCH, grid=grid).run(20)
+    assert len(trials.drop_duplicates(list(grid))) == 20
+    shares = importances(trials, grid)
+    assert next(iter(shares)) == "window"
+    assert sum(shares.values()) == pytest.approx(1)
 
 
 def test_a_budget_prunes_and_resumes_to_the_same_result(tmp_path):

@@ -9,6 +9,8 @@ import pytest
 
 from epivane.core.errors import InputError
 from epivane.core.paths import APP_ROOT
+from epivane.core.progress import loss_watcher
+from epivane.ui import worker as worker_module
 from epivane.ui.worker import Task, Worker
 
 
@@ -20,6 +22,15 @@ def logged(log, name, release=None, *, progress):
         progress(0.5)
         time.sleep(0.01)
     return name
+
+
+def in_parts(release, *, progress):
+    yield "first"
+    loss_watcher.get()([[1.0, 3.0], [0.5, 1.5]])
+    while not release.exists():
+        progress(0.5)
+        time.sleep(0.01)
+    yield "second"
 
 
 def refuse(progress):
@@ -74,6 +85,25 @@ def test_a_change_of_mind_keeps_running_work_and_drops_queued_work(worker, log, 
     assert result(worker, "one", task(log, "c")) == "c"
     assert worker.ask("one", [slow])[0].result == "a"
     assert log.read_text() == "ac"
+
+
+def test_parts_and_losses_arrive_before_the_job_ends(worker, tmp_path):
+    slow = Task(tmp_path, partial(in_parts, tmp_path / "go"))
+    start(worker, "one", slow)
+    [status] = worker.ask("one", [slow])
+    assert (status.finished, status.parts, status.losses) == (False, ("first",), [2.0, 1.0])
+    (tmp_path / "go").touch()
+    assert worker.ask("one", [slow], 60)[0].parts == ("first", "second")
+
+
+def test_results_are_forgotten_to_save_room_but_never_while_wanted(worker, log, monkeypatch):
+    monkeypatch.setattr(worker_module, "KEPT_BYTES", 0)
+    wanted = [task(log, name) for name in "abc"]
+    while not all(status.finished for status in worker.ask("one", wanted)):
+        assert len(log.read_text() if log.exists() else "") <= 3
+        time.sleep(0.01)
+    assert [result(worker, "one", task(log, name)) for name in "da"] == ["d", "a"]
+    assert log.read_text() == "abcda"
 
 
 def test_cancel_stops_the_work_and_keeps_the_process(worker, log, tmp_path):

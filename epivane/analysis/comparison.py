@@ -114,7 +114,7 @@ class Sweep(Answered):
         ranked = self.by_window.dropna(subset="ratio").sort_values("ratio")
         if len(ranked) < 2:
             return None
-        best, worst = (f"a window of {self.rounds.step.spell(window)}" for window in ranked["window"].iloc[[0, -1]])
+        best, worst = (f"a window of {window} periods" for window in ranked["window"].iloc[[0, -1]])
         row = self.difference(*ranked["model"].iloc[[0, -1]])
         return Answer(
             f"The best was {best}: it {versus(row, f'the worst, {worst}')}.",

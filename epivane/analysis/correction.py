@@ -54,7 +54,7 @@ class Corrections(Answered):
     def errors(self) -> pd.DataFrame:
         """What the chain was counted on: regions by dates, in spreads. Above 0, the forecast was too low."""
         found = [errors for errors in self._errors if errors.before]
-        return self._counted(found[-1], self.study.kind) if found else pd.DataFrame(np.empty((0, 0)))
+        return self._counted(found[-1], self.study.errors) if found else pd.DataFrame(np.empty((0, 0)))
 
     @cached_property
     def chain(self) -> Chain:
@@ -93,7 +93,7 @@ class Corrections(Answered):
         return float(_correlation(sums.sum(axis=0))), float(margin(sums, _correlation, overlap=2))
 
     def conclude(self) -> Answer | None:
-        kind = self.study.kind
+        kind = self.study.errors
         if not self.has(UNCORRECTED, *CORRECTED.values()):
             return None
         row, (correlation, half) = self.difference(CORRECTED[kind], UNCORRECTED), self.persistence
@@ -151,12 +151,12 @@ class MarkovStudy(Study[Corrections]):
     errors: str = "held-out"
     pooled: bool = True
 
-    @property
-    def kind(self) -> str:
-        return match_name(self.errors, CORRECTED, "kind of errors")
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("states", self.states, least=2)
+        object.__setattr__(self, "errors", match_name(self.errors, CORRECTED, "kind of errors"))
 
     def jobs(self) -> list[Job]:
-        check_count("states", self.states, least=2)
         model = self.seeded(self.model)
         model = model.inner if isinstance(model, MarkovCorrected) else model
         return [

@@ -66,6 +66,10 @@ class EnsembleStudy(Study[Ensembles]):
     members: Models = MODELS_COMPARED
     meta_learner: str = META_LEARNERS[0]
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "meta_learner", match_name(self.meta_learner, META_LEARNERS, "meta-learner"))
+
     @cached_property
     def contenders(self) -> tuple[str, ...]:
         return tuple(labelled(self.members))
@@ -73,7 +77,7 @@ class EnsembleStudy(Study[Ensembles]):
     @cached_property
     def stack(self) -> Stacking:
         """The chosen one, as a model that forecasts like any other."""
-        return self.stacked(match_name(self.meta_learner, META_LEARNERS, "meta-learner"))
+        return self.stacked(self.meta_learner)
 
     def stacked(self, kind: str) -> Stacking:
         members = labelled(self.members)

@@ -12,7 +12,6 @@ from epivane.analysis.answers import Answer, Answered, capitalised, opening, ver
 from epivane.core.errors import NotEnoughDataError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
-from epivane.core.steps import Step
 from epivane.evaluation.replay import Attempt, Block, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds, distinct_counts
 from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
@@ -58,7 +57,7 @@ class Updates(Answered):
         close = f"Yes, to within {_CLOSE_ENOUGH:.0%}" if row["upper"] <= 1 + _CLOSE_ENOUGH else None
         verdict = opening(row, "Yes, and better", close or "No", close or "These rounds cannot tell the two apart")
         return Answer(
-            f"{verdict}. {capitalised(self.place)}, tuning only the head on {self.study.spell(most)} "
+            f"{verdict}. {capitalised(self.place)}, tuning only the head on {self.rounds.spell_weeks(most)} "
             f"{versus(row, 'retraining')}. "
             f"It took {seconds[head]:.2f} seconds against {seconds[scratch]:.2f}.",
             [
@@ -101,11 +100,8 @@ class FineTuningStudy(Study[Updates]):
             )
         return replace(self.rounds, origins=origins, refit_every=len(origins))
 
-    def spell(self, amount: int) -> str:
-        return (Step.WEEK if self.rounds.step is Step.DAY else self.rounds.step).spell(amount)
-
     def label(self, update: str, amount: int) -> str:
-        return update if update == UNTOUCHED else f"{update}, {self.spell(amount)}"
+        return update if update == UNTOUCHED else f"{update}, {self.rounds.spell_weeks(amount)}"
 
     def jobs(self) -> list[Job]:
         model, rounds, most_first = self.trainable(self.model), for_all_regions(self.tested), self.amounts[::-1]

@@ -80,11 +80,19 @@ class Gains(Answered):
             clearly = (own["difference"] == Difference.BETTER).sum()
             details.append(f"It gained in {(own['gain'] > 0).sum()} of {targets} targets, clearly in {clearly}.")
         harmed = self.gains[self.gains["difference"] == Difference.WORSE].groupby("model", sort=False)["region"]
-        return Answer(
-            f"{verdict}. The best way, {best}, {versus(rows[best], LOCAL)}.",
-            details,
-            [f"{str(way).capitalize()} clearly hurt in {some(regions)}." for way, regions in harmed],
-        )
+        warnings = [f"{str(way).capitalize()} clearly hurt in {some(regions)}." for way, regions in harmed]
+        if targets > 1 and (worse := [way for way in rows if rows[way]["difference"] == Difference.WORSE]):
+            warnings.insert(0, f"Over all the targets, a local model was clearly better than: {'; '.join(worse)}.")
+        headline = f"{verdict}. The best way, {best}, {versus(rows[best], LOCAL)}."
+        return Answer(headline, self._with_less_history(best) or details, warnings)
+
+    def _with_less_history(self, way: str) -> list[str]:
+        sentences = []
+        for length in self.study.histories[1:]:
+            if self.has(*(pair := [self.study.label(each, length) for each in (way, LOCAL)])):
+                history = f"{self.rounds.spell_weeks(length)} of" if length else "no"
+                sentences.append(f"With {history} local history, it {versus(self.difference(*pair), LOCAL)}.")
+        return sentences
 
 
 @dataclass(frozen=True)

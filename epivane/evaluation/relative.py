@@ -9,6 +9,7 @@ import pandas as pd
 from epivane.core.arrays import Floats, known_mean
 from epivane.evaluation.bootstrap import margin
 
+_LEAST_DIFFERENCE = 0.01  # however steady, a smaller one is no reason to choose
 _TINY = 1e-12  # keeps an exact model's ratios finite; it cancels between the others
 
 
@@ -52,11 +53,11 @@ def relative_scores(scores: pd.DataFrame, reference: str, overlap: int, by: str 
             "lower": np.exp(ratio - half).ravel(),
             "upper": np.exp((ratio + half).clip(max=100)).ravel(),
         }
-    ).round(dict.fromkeys(("ratio", "lower", "upper"), 10))  # so that equal models are not told apart
+    )
     cases = {
         Difference.REFERENCE: table["model"] == reference,
-        Difference.BETTER: table["upper"] < 1,
-        Difference.WORSE: table["lower"] > 1,
+        Difference.BETTER: (table["upper"] < 1) & (table["ratio"] < 1 - _LEAST_DIFFERENCE),
+        Difference.WORSE: (table["lower"] > 1) & (table["ratio"] > 1 + _LEAST_DIFFERENCE),
         Difference.UNCLEAR: table["lower"].notna(),
     }
     difference = np.select(list(cases.values()), [case.value for case in cases], Difference.UNKNOWN.value)

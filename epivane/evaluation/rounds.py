@@ -74,6 +74,10 @@ class Rounds:
         """How many rounds in a row forecast one date."""
         return math.ceil(self.horizon / self.every)
 
+    def spell_weeks(self, count: int) -> str:
+        """Months, in monthly data."""
+        return (Step.WEEK if self.step is Step.DAY else self.step).spell(count)
+
     def blocks(self) -> list[Self]:
         """The runs of rounds that share a fit."""
         firsts = range(0, len(self.origins), self.refit_every)

@@ -71,9 +71,15 @@ class Search:
         while len(rows) < total:
             # Seeded by its place, a trial is the same whether or not the search was interrupted before it.
             study.sampler = optuna.samplers.TPESampler(seed=10_000 * self.seed + len(rows), n_startup_trials=6)
-            if not trials:
-                study.enqueue_trial(dict(zip(self.grid, untried.pop(0), strict=True)))
-            trial = study.ask()
+            trial = study.ask() if trials else self._ask_for(study, untried[0])
+            if untried and tuple(self._chosen(trial).values()) not in untried:
+                # The sampler soon repeats its favourite, which would only give the same score again.
+                study.tell(trial, state=optuna.trial.TrialState.FAIL)
+                trial = self._ask_for(
+                    study, untried[np.random.default_rng([self.seed, len(rows)]).integers(len(untried))]
+                )
+            if untried:
+                untried.remove(tuple(self._chosen(trial).values()))
             row = self._attempt(trial, portion(progress, len(rows), total))
             trial.set_user_attr("row", row)
             if row["outcome"] == "finished":
@@ -83,8 +89,15 @@ class Search:
             rows.append(row)
             yield row
 
+    def _ask_for(self, study: "optuna.Study", settings: Sequence[Any]) -> "optuna.Trial":
+        study.enqueue_trial(dict(zip(self.grid, settings, strict=True)))
+        return study.ask()
+
+    def _chosen(self, trial: "optuna.Trial") -> dict[str, Any]:
+        return {name: trial.suggest_categorical(name, values) for name, values in self.grid.items()}
+
     def _attempt(self, trial: "optuna.Trial", progress: Progress) -> dict[str, Any]:
-        chosen: dict[str, Any] = {name: trial.suggest_categorical(name, values) for name, values in self.grid.items()}
+        chosen = self._chosen(trial)
         architecture = with_settings(self.architecture, chosen)
         plan = replace(self.plan, schedule=replace(self.plan.schedule, optimizer=chosen["optimizer"]))
         inputs, targets = self.examples(chosen["window"])
@@ -111,7 +124,7 @@ def ranked(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
 
 
 def importances(trials: pd.DataFrame, grid: Mapping[str, Sequence[Any]]) -> dict[str, float]:
-    """Each setting's share in what sets the best quarter of the `ranked` trials apart, by PED-ANOVA."""
+    """Each setting's share in what sets the best quarter of the `ranked` trials apart from the grid, by PED-ANOVA."""
     import optuna
 
     choices = {name: optuna.distributions.CategoricalDistribution(each) for name, each in grid.items() if len(each) > 1}
@@ -119,7 +132,7 @@ def importances(trials: pd.DataFrame, grid: Mapping[str, Sequence[Any]]) -> dict
     for rank, row in enumerate(trials.to_dict("records")):
         settings = {name: row[name] for name in choices}
         study.add_trial(optuna.trial.create_trial(params=settings, distributions=dict(choices), value=rank))
-    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25, evaluate_on_local=False)
     return optuna.importance.get_param_importances(study, evaluator=evaluator)
 
 

@@ -10,16 +10,16 @@ _seconds_loading = 0.0
 def load_torch() -> None:
     """Call before importing `training`. The collector would spend a third of the time on long-lived objects."""
     global _seconds_loading
-    was_collecting, start = gc.isenabled(), time.perf_counter()
+    was_collecting, start = gc.isenabled(), time.thread_time()
     gc.disable()
     try:
         importlib.import_module("epivane.models.training")
     finally:
         if was_collecting:
             gc.enable()
-        _seconds_loading += time.perf_counter() - start
+        _seconds_loading += time.thread_time() - start
 
 
 def training_clock() -> float:
-    """Seconds that stand still while torch loads, so that the first model to be timed does not pay for it."""
-    return time.perf_counter() - _seconds_loading
+    """This thread's processor seconds, which other work does not add to. Loading torch is left out too."""
+    return time.thread_time() - _seconds_loading

@@ -14,7 +14,8 @@ from epivane.ui.studies.report import INTERVALS, OVER_BASELINE, show_scores
 def show_updates(result: Updates) -> None:
     study, table = result.study, result.updates
     most = table[table["periods"] == study.amounts[-1]]
-    until = f"Pre-trained to {wording.day(study.pretrained_until)}, then updated on {study.spell(study.amounts[-1])}."
+    weeks = result.rounds.spell_weeks(study.amounts[-1])
+    until = f"Pre-trained to {wording.day(study.pretrained_until)}, then updated on {weeks}."
     with st.grid(2, min_column_width=420):
         show_chart(
             "Error of each update",

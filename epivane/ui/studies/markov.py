@@ -16,7 +16,7 @@ def show_chain(result: Corrections, region: str) -> None:
         return
     show_chart(
         "Error states over time",
-        f"{region}'s {result.study.kind} errors one {result.rounds.step} ahead, up to the last fit. The unit is the "
+        f"{region}'s {result.study.errors} errors one {result.rounds.step} ahead, up to the last fit. The unit is the "
         "distance from a forecast's median to its 90% quantile.",
         result.states_over_time(region),
         partial(states_chart, edges=list(result.chain.edges)),
@@ -41,5 +41,5 @@ def show_correction(result: Corrections, region: str) -> None:
     with st.grid(2, min_column_width=420):
         show_ratios("Out of sample", result, UNCORRECTED, "no correction")
         show_by_horizon(result, UNCORRECTED, "no correction")
-    show_forecasts(result, region, [UNCORRECTED, CORRECTED[result.study.kind]])
+    show_forecasts(result, region, [UNCORRECTED, CORRECTED[result.study.errors]])
     show_scores(result)

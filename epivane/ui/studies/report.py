@@ -38,7 +38,7 @@ def _amount(label: str, help: str) -> Any:
 
 
 _SCORE_COLUMNS = {
-    "model": _text("Model", pinned=True),
+    "model": _text("Model"),
     "relative_log_wis": _number("Error ratio", format="%.2f", help="WIS on log(1 + count), over the baseline's"),
     "against_baseline": _text("Against the baseline"),
     "relative_wis": _number("On counts", format="%.2f", help="The same ratio on counts, which large regions dominate"),
@@ -79,10 +79,19 @@ def report(setup: Setup, study: Study[Result], show: Callable[[Result], None]) -
     with st.container():
         if len(result.task_scores):
             show(result)
-    columns = {"model": "Model", "origin": st.column_config.DateColumn("Round"), "region": "Region"}
-    caption = "Nothing stands in for a missing forecast. Ratios use the forecasts that both models made."
-    show_table("Failures", caption, result.failures, columns | {"outcome": "Outcome", "reason": "Reason"})
+    _show_failures(result)
     _show_method(study, result)
+
+
+def _show_failures(result: Answered) -> None:
+    columns = {"model": "Model", "origin": st.column_config.DateColumn("Round"), "region": "Region"}
+    columns |= {"outcome": "Outcome", "reason": "Reason"}
+    caption = "Nothing stands in for a missing forecast. Ratios use the forecasts that both models made."
+    is_skip = result.failures["outcome"] == "skipped"
+    show_table("Failures", caption, result.failures[~is_skip], columns)
+    if len(skipped := result.failures[is_skip]):
+        with st.expander(f"Regions with no forecast in some round: {skipped['region'].nunique()}"):
+            show_table("Skipped regions", caption, skipped, columns)
 
 
 def _show_answer(result: Answered, is_whole: bool) -> None:

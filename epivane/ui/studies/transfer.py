@@ -24,7 +24,7 @@ _SAME = "same"
 
 
 def default_targets(dataset: Dataset) -> list[str]:
-    return [dataset.most_populous(dataset.parts)]
+    return sorted(dataset.parts, key=lambda region: -(dataset.places[region].population or 0))[:3]
 
 
 def choose_donors(setup: Setup) -> tuple[Rounds, list[str] | None]:
@@ -108,7 +108,10 @@ def show_suggestions(result: DonorTrial) -> None:
     st.button("Borrow from the suggested donors", icon=":material/swap_horiz:", on_click=borrow)
     with st.grid(2, min_column_width=420):
         number = partial(st.column_config.NumberColumn, format="%.2f")
-        columns = {"donor": "Donor", "likeness": number("Rank", help="1 is the most alike")}
+        columns = {
+            "donor": "Donor",
+            "likeness": number("Likeness", help="From the ranks of the other two; 1 is first in both"),
+        }
         columns |= {
             "curves": number("Curves", help="1 is the same growth"),
             "policies": number("Policies", help="1 is as strict"),
