@@ -57,13 +57,14 @@ class Answered(Backtest, ABC):
         return f"{subject} {versus(self.difference(model, BASELINE), NO_CHANGE)}."
 
     def _failures_in_words(self) -> list[str]:
-        lost = self.failures[self.failures["outcome"] != "skipped"].groupby(["outcome", "reason"], sort=False)
-        sentences = [
-            f"{some(rows['model'].unique())} {'failed' if outcome == 'failed' else 'had too little data'} in "
-            f"{rows['origin'].nunique()} of {len(self.rounds.origins)} rounds. {reason}"
-            for (outcome, reason), rows in lost
+        """Models that lost as many rounds in the same way share a sentence, with the last reason given."""
+        lost = self.failures[self.failures["outcome"] != "skipped"].groupby(["model", "outcome"], sort=False)
+        each = lost.agg(rounds=("origin", "nunique"), reason=("reason", "last")).reset_index()
+        return [
+            f"{some(rows['model'])} {'failed' if outcome == 'failed' else 'had too little data'} in {rounds} of "
+            f"{len(self.rounds.origins)} rounds. {rows['reason'].iloc[-1]}"
+            for (outcome, rounds), rows in each.groupby(["outcome", "rounds"], sort=False)
         ]
-        return sentences[:2] + ["The table of failures lists more."] * (len(sentences) > 2)
 
 
 def versus(row: pd.Series, other: str) -> str:

@@ -16,20 +16,11 @@ from epivane.ui import data
 from epivane.ui.frame import literal
 
 
-def offer_csv(
-    label: str, table: Callable[[], pd.DataFrame], stem: str, help: str | None = None, quiet: bool = False
-) -> None:
-    """The table is made only when the button is pressed."""
+def offer_csv(label: str, table: pd.DataFrame | Callable[[], pd.DataFrame], stem: str, **options: Any) -> None:
+    """A large table can be made only when the button is pressed, but that press is lost if the page is redrawing."""
+    text = to_csv(table) if isinstance(table, pd.DataFrame) else lambda: to_csv(table())
     st.download_button(
-        label,
-        lambda: to_csv(table()),
-        f"{stem}.csv",
-        "text/csv",
-        key=stem,
-        help=help,
-        icon=":material/download:",
-        on_click="ignore",
-        type="tertiary" if quiet else "secondary",
+        label, text, f"{stem}.csv", "text/csv", stem, icon=":material/download:", on_click="ignore", **options
     )
 
 
@@ -40,7 +31,7 @@ def figure(title: str, caption: str, table: pd.DataFrame) -> Iterator[None]:
     with st.container(border=True, key=f"figure-{stem}"):
         with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
             st.subheader(literal(title), anchor=False, width="content")
-            offer_csv("CSV", lambda: table, stem, quiet=True)
+            offer_csv("CSV", table, stem, type="tertiary")
         st.caption(literal(caption))
         yield
 

@@ -71,5 +71,5 @@ def show_downloads(request: Request, forecast: Forecast) -> None:
     advice = "All 23 quantiles, before any change of units, as `epivane forecast --format csv` gives them."
     with st.container(horizontal=True):
         if chosen:
-            offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, advice)
-        offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", advice)
+            offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, help=advice)
+        offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", help=advice)

@@ -47,6 +47,7 @@ def answer(page):
 
 
 def downloaded(page, button):
+    page.locator("[data-test-script-state=notRunning]").wait_for()
     with page.expect_download() as download:
         button.click()
     return pd.read_csv(download.value.path())
@@ -215,7 +216,7 @@ def test_a_papers_experiment_links_to_its_preset(page, expect, online):
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        ("compare?source=sample&from=2020-02-01&rounds=2&model=gru", "gru had too little data in 2 of 2 rounds"),
+        ("compare?source=sample&from=2020-02-01&rounds=2&model=gru", "and gru had too little data in 2 of 2 rounds"),
         ("compare?source=sample&model=&rounds=99&from=[x](/y)", "Cannot read the date '[x](/y)'"),
         ("compare?source=sample&step=day&horizon=56&rounds=52", "Python has no limit"),
         ("fine_tuning?source=sample&rounds=3", "leaves no round to test on"),

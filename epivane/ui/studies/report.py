@@ -80,7 +80,7 @@ def report(setup: Setup, study: Study[Result], show: Callable[[Result], None]) -
         if len(result.task_scores):
             show(result)
     _show_failures(result)
-    _show_method(study, result)
+    _show_method(study, result, is_whole)
 
 
 def _show_failures(result: Answered) -> None:
@@ -102,7 +102,7 @@ def _show_answer(result: Answered, is_whole: bool) -> None:
         st.warning(literal(warning), icon=":material/warning:")
 
 
-def _show_method(study: Study[Any], result: Answered) -> None:
+def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
     source = result.rounds.dataset.source
     st.caption(
         literal(
@@ -112,8 +112,14 @@ def _show_method(study: Study[Any], result: Answered) -> None:
         )
     )
     with st.container(horizontal=True):
-        offer_csv("All scores (CSV)", lambda: result.scores, "all-scores")
-        offer_csv("All forecasts (CSV)", result.to_frame, "all-forecasts", "All 23 quantiles, and what happened.")
+        offer_csv("All scores (CSV)", result.scores, "all-scores")
+        offer_csv(
+            "All forecasts (CSV)",
+            result.to_frame,
+            "all-forecasts",
+            help="All 23 quantiles, and what happened.",
+            disabled=not is_whole,
+        )
     with st.expander("The same in Python"):
         st.code(as_python(study), wrap_lines=True)
 
