@@ -7,9 +7,10 @@ import streamlit as st
 from epivane.analysis.comparison import MODELS_COMPARED, WINDOWS, Comparison, WindowSweep, has_window
 from epivane.evaluation.backtest import BASELINE
 from epivane.models.catalog import MODELS
+from epivane.ui.frame import page
 from epivane.ui.studies import compare
-from epivane.ui.studies.report import report, scored_regions, show_forecasts
-from epivane.ui.studies.setup import study_page
+from epivane.ui.studies.report import report, show_forecasts
+from epivane.ui.studies.setup import set_up
 from epivane.ui.widgets import select, several, several_numbers
 
 VIEWS = {
@@ -21,7 +22,8 @@ VIEWS = {
     "windows": "Window length",
 }
 
-with study_page("compare", "Which model should I trust here?", VIEWS) as setup:
+with page("Compare"):
+    setup = set_up("compare", "Which model should I trust here?", VIEWS)
     link, rounds = setup.link, setup.rounds
     with setup.sidebar:
         advice = "The no-change baseline is always there. The largest networks take half a minute for each fit."
@@ -45,7 +47,7 @@ with study_page("compare", "Which model should I trust here?", VIEWS) as setup:
             mapped = select(link, "mapped", titles, next(iter(titles)), "Its gain is drawn.", label="Model on the map")
         report(setup, study, partial(compare.show_regions, model=mapped))
     elif setup.view == "forecasts":
-        report(setup, study, partial(show_forecasts, region=setup.focus(scored_regions(setup))))
+        report(setup, study, partial(show_forecasts, region=setup.focus()))
     else:
         figures = {"skill": compare.show_skill, "calibration": compare.show_calibration}
         report(setup, study, figures.get(setup.view, compare.show_leaderboard))

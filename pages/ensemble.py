@@ -10,14 +10,16 @@ from epivane.analysis.meta_search import MetaSearch
 from epivane.evaluation.search import BUDGET
 from epivane.models.catalog import MODELS
 from epivane.models.stacking import Stacking
+from epivane.ui.frame import page
 from epivane.ui.studies.ensemble import show_ensembles, show_search
-from epivane.ui.studies.report import report, scored_regions, show_forecasts
-from epivane.ui.studies.setup import study_page
+from epivane.ui.studies.report import report, show_forecasts
+from epivane.ui.studies.setup import set_up
 from epivane.ui.widgets import number, several, switch
 
 VIEWS = {"scores": "Ensembles and members", "forecasts": "Forecasts", "search": "Search for settings"}
 
-with study_page("ensemble", "Does combining models help?", VIEWS) as setup:
+with page("Ensemble"):
+    setup = set_up("ensemble", "Does combining models help?", VIEWS)
     link = setup.link
     with setup.sidebar:
         names = [name for name, model in MODELS.items() if not isinstance(model, Stacking)]
@@ -38,6 +40,6 @@ with study_page("ensemble", "Does combining models help?", VIEWS) as setup:
         report(setup, MetaSearch(setup.rounds, members, meta_learner, trials, seed=setup.seed), show_search)
     elif setup.view == "forecasts":
         shown = [study.stack.name, MEDIAN_OF_MEMBERS, *members]
-        report(setup, study, partial(show_forecasts, region=setup.focus(scored_regions(setup)), models=shown))
+        report(setup, study, partial(show_forecasts, region=setup.focus(), models=shown))
     else:
         report(setup, study, show_ensembles)

@@ -4,15 +4,17 @@ from functools import partial
 
 from epivane.analysis.fine_tuning import PERIODS, UPDATES, FineTuningStudy
 from epivane.ui.controls import choose_model
+from epivane.ui.frame import page
 from epivane.ui.studies.fine_tuning import show_updates
-from epivane.ui.studies.report import report, scored_regions, show_forecasts
-from epivane.ui.studies.setup import NETWORKS, study_page
+from epivane.ui.studies.report import report, show_forecasts
+from epivane.ui.studies.setup import NETWORKS, set_up
 from epivane.ui.widgets import several_numbers
 
 VIEWS = {"updates": "Updates side by side", "forecasts": "Forecasts"}
 FIRST = ("Pre-train until", "The first rounds after this date are tuned on, and the rest are the test.")
 
-with study_page("fine_tuning", "Is a quick update as good as retraining?", VIEWS, first=FIRST, refits=False) as setup:
+with page("Fine-tuning"):
+    setup = set_up("fine_tuning", "Is a quick update as good as retraining?", VIEWS, first=FIRST, refits=False)
     with setup.sidebar:
         model = choose_model(setup.link, NETWORKS, "The network that is pre-trained, on every region.")
         advice = "Each amount is tried. The test starts after the longest."
@@ -20,6 +22,6 @@ with study_page("fine_tuning", "Is a quick update as good as retraining?", VIEWS
     study = FineTuningStudy(setup.rounds, model, periods, seed=setup.seed)
     if setup.view == "forecasts":
         shown = [study.label(update, study.amounts[-1]) for update in UPDATES]
-        report(setup, study, partial(show_forecasts, region=setup.focus(scored_regions(setup)), models=shown))
+        report(setup, study, partial(show_forecasts, region=setup.focus(), models=shown))
     else:
         report(setup, study, show_updates)

@@ -8,14 +8,16 @@ from epivane.analysis.correction import MarkovStudy
 from epivane.models.catalog import MODELS
 from epivane.models.chain import STATES
 from epivane.ui.controls import choose_model
+from epivane.ui.frame import page
 from epivane.ui.studies.markov import show_chain, show_correction
-from epivane.ui.studies.report import report, scored_regions
-from epivane.ui.studies.setup import study_page
+from epivane.ui.studies.report import report
+from epivane.ui.studies.setup import set_up
 from epivane.ui.widgets import number, switch
 
 VIEWS = {"correction": "Before and after", "chain": "The chain"}
 
-with study_page("markov", "Do my model's errors persist, and does correcting them help?", VIEWS) as setup:
+with page("Markov correction"):
+    setup = set_up("markov", "Do my model's errors persist, and does correcting them help?", VIEWS)
     link = setup.link
     with setup.sidebar:
         model = choose_model(link, MODELS, "Any model can be corrected. lstm-markov stands for its LSTM alone.")
@@ -26,6 +28,6 @@ with study_page("markov", "Do my model's errors persist, and does correcting the
         chain = switch(link, "chain", {"all": "All regions", "chosen": "Chosen regions"}, advice, label="Counted in")
         with st.container(width=140):
             states = number(link, "states", "States", range(2, 10), STATES, "How finely errors are sorted by size.")
-        region = setup.focus(scored_regions(setup))
+        region = setup.focus()
     study = MarkovStudy(setup.rounds, model, states, errors, chain == "all", seed=setup.seed)
     report(setup, study, partial(show_chain if setup.view == "chain" else show_correction, region=region))

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 
 from epivane.analysis.donors import DonorStudy
-from epivane.analysis.lending import targets_of
 from epivane.analysis.transfer import BORROWED, LENGTHS, POOLED, TUNED, WAYS, TransferStudy
 from epivane.ui.controls import choose_model
+from epivane.ui.frame import page
 from epivane.ui.studies import transfer
 from epivane.ui.studies.report import report, show_forecasts
-from epivane.ui.studies.setup import NETWORKS, study_page
+from epivane.ui.studies.setup import NETWORKS, set_up
 from epivane.ui.widgets import switch
 
 VIEWS = {
@@ -21,9 +21,10 @@ VIEWS = {
 TARGETS = ("Targets", "The regions that borrow. Each gets a local model of its own, so many take a while.")
 MAPPED = {"borrowed": BORROWED, "tuned": TUNED, "pooled": POOLED}
 
-with study_page(
-    "transfer", "Whose data can I borrow?", VIEWS, regions=TARGETS, default_regions=transfer.default_targets
-) as setup:
+with page("Transfer"):
+    setup = set_up(
+        "transfer", "Whose data can I borrow?", VIEWS, regions=TARGETS, default_regions=transfer.default_targets
+    )
     with setup.sidebar:
         rounds, donors = transfer.choose_donors(setup)
         names = [name for name in NETWORKS if not name.startswith("transferred-")]
@@ -35,7 +36,7 @@ with study_page(
         way = MAPPED[switch(setup.link, "way", titles, "The way of borrowing that the map shows.", label="On the map")]
         report(setup, study, partial(transfer.show_gains, way=way))
     else:
-        target = setup.focus(targets_of(rounds), "Target")
+        target = setup.focus("Target", without=donors if donors and len(donors) == 1 and not rounds.donors else ())
         alone = replace(rounds, regions=(target,))
         if setup.view == "forecasts":
             report(setup, study, partial(show_forecasts, region=target, models=WAYS))

@@ -49,6 +49,7 @@ def scores_by_round(**models):
         ({"start": WEEKS[40]}, range(40, 46)),
         ({"start": WEEKS[47]}, range(47, 49)),
         ({"end": WEEKS[8]}, range(5, 9)),
+        ({"end": WEEKS[3]}, [3]),
         ({"start": WEEKS[10], "every": 3, "count": 3}, (10, 13, 16)),
     ],
 )
@@ -195,6 +196,24 @@ def test_chosen_regions_are_scored_and_the_others_are_still_at_hand():
     by_region = result.by_region.set_index(["region", "model"])["ratio"]
     assert by_region["R2", "straight-line"] == pytest.approx(result.difference("straight-line", "baseline")["ratio"])
     assert "Across all 4 regions" in str(result.answer)
+
+
+def test_the_answer_says_what_could_not_be_scored():
+    table = TABLE.assign(cases=TABLE["cases"].mask((TABLE["region"] == "R1") & (TABLE["date"] > WEEKS[10])))
+    answer = epivane.backtest(table, ["straight-line"], regions=["R0", "R1"]).answer
+    assert "R1" not in answer.headline
+    assert "Nothing could be scored in R1, because counts are missing." in answer.warnings
+    assert any(warning.startswith("Only 64 of 128 forecasts") for warning in answer.warnings)
+
+
+def test_ranges_that_fail_only_in_a_surge_draw_a_warning():
+    answer = epivane.backtest("sample", ["last-value"], start="2020-03-07", count=60, horizon=1).answer
+    assert any(warning.startswith("When counts were growing") and "too low" in warning for warning in answer.warnings)
+
+
+def test_a_total_is_scored_only_when_it_is_chosen(real_data):
+    assert "US" not in set(epivane.backtest("flu", [], count=1).tasks["region"])
+    assert set(epivane.backtest("flu", [], count=1, regions="US").tasks["region"]) == {"US"}
 
 
 @pytest.mark.parametrize("step", [Step.DAY, Step.MONTH])

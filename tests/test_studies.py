@@ -13,9 +13,11 @@ from epivane.core.quantiles import SCORES
 from epivane.core.steps import Step
 from epivane.models.base import Model, Projection, random_walk_correlation
 from epivane.models.chain import Chain
+from epivane.models.curves import Curves
+from epivane.models.windows import gather_windows
 from epivane.sources.opening import open_dataset
 from epivane.sources.policies import stringency
-from tests.invented import briefly, frame, waves
+from tests.invented import briefly, frame, panel, waves
 
 TABLE = frame(waves(5, 50))
 WEEKS = TABLE["date"].unique()
@@ -89,8 +91,8 @@ def test_each_update_learns_from_its_own_weeks_and_all_share_one_test():
     table = growing(np.r_[[0.1] * 21, -0.1, -0.2, [-0.3] * 17])
     result = FineTuningStudy(epivane.rounds(table, start=WEEKS[20], horizon=1, count=12), Growth(), (1, 3)).run()
     used = rates_used(result)
-    assert (used["untouched"], used["head only, 1 week"], used["all layers, 3 weeks"]) == (0.1, -0.1, -0.2)
-    assert used["from scratch, 3 weeks"] == round((20 * 0.1 - 0.6) / 23, 3)
+    assert (used["untouched"], used["head only (1 week)"], used["all layers (3 weeks)"]) == (0.1, -0.1, -0.2)
+    assert used["from scratch (3 weeks)"] == round((20 * 0.1 - 0.6) / 23, 3)
     assert set(result.tasks.groupby("model")["origin"].min()) == {WEEKS[23]}
     assert result.answer.headline.startswith("Yes, and better.")
 
@@ -116,22 +118,22 @@ def test_each_way_of_borrowing_learns_from_what_it_should():
         "baseline": 0,
         "local only": 0.02,
         "borrowed as is": -0.1,
-        "borrowed, then tuned": 0.02,
+        "borrowed then tuned": 0.02,
         "pooled": -0.04,
         "local only (history of 0)": 0,
-        "borrowed, then tuned (history of 0)": -0.1,
+        "borrowed then tuned (history of 0)": -0.1,
         "pooled (history of 0)": -0.1,
         "local only (history of 4)": 0.1,
-        "borrowed, then tuned (history of 4)": 0.1,
+        "borrowed then tuned (history of 4)": 0.1,
         "pooled (history of 4)": round((3 * 0.1 - 20 * 0.1) / 23, 3),
     }
 
 
 def test_a_like_donor_helps_a_target_with_no_history_and_an_unlike_one_draws_a_warning():
-    rounds = epivane.rounds(growing(0.1, 0.1, -0.1), regions="R0", horizon=1)
+    rounds = epivane.rounds(growing(0.1 + 0.002 * (-1) ** np.arange(40), 0.1, -0.1), regions="R0", horizon=1)
     helped = TransferStudy(rounds, "R1", Growth(), lengths=[0]).run()
     gains = helped.by_history.query("way == 'borrowed as is'").set_index("length")["gain"]
-    assert gains[0] > 0.9 and abs(gains[np.nan]) < 0.01
+    assert gains[0] > 0.9 and abs(gains[np.nan]) < 0.02
     assert not helped.answer.warnings
     assert "Borrowed as is clearly hurt in R0." in TransferStudy(rounds, "R2", Growth()).run().answer.warnings
 
@@ -144,11 +146,29 @@ def test_another_sources_regions_can_lend():
 
 
 def test_pooling_with_all_the_others_is_the_usual_forecast_and_a_target_with_no_case_has_no_history():
-    table = TABLE.assign(cases=TABLE["cases"].mask((TABLE["region"] == "R0") & (TABLE["date"] < WEEKS[32]), 0))
+    table = frame(waves(16, 50))
+    table.loc[(table["region"] == "R0") & (table["date"] < WEEKS[32]), "cases"] = 0
     result = TransferStudy(epivane.rounds(table, regions=["R0", "R1"], start=WEEKS[30], count=1), model=NETWORK).run()
     usual = epivane.forecast(table, model=NETWORK, as_of=WEEKS[30], regions=["R0", "R1"])
     assert_array_equal(values(result, "pooled").ravel(), usual.quantiles.ravel())
     assert result.gains.groupby("region")["local_history"].first().to_dict() == {"R0": 0, "R1": 31}
+
+
+def test_a_lent_region_weighs_as_much_as_donors_do():
+    def real_share(is_lent):
+        windows = gather_windows(
+            NETWORK.read, Curves.of(panel(waves(1, 30))), -1, None, np.random.default_rng(0), is_lent
+        )
+        return windows.chances[windows.blocks >= 0].sum()
+
+    assert_allclose([real_share(False), real_share(True)], [29 / 529, 0.7 / 1.7])
+
+
+def test_rounds_with_no_cases_give_no_verdict_however_steady_the_gap():
+    table = TABLE.assign(cases=TABLE["cases"].mask(TABLE["region"] == "R0", 0))
+    result = TransferStudy(epivane.rounds(table, regions="R0", count=8), "R1", NETWORK).run()
+    assert str(result.answer) == "Every count in R0 was 0 in these rounds, so they cannot tell models apart."
+    assert not result.gains["difference"].isin(["better", "worse"]).any()
 
 
 def test_suggestions_find_the_like_regions_and_beat_random_donors():

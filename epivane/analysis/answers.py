@@ -13,7 +13,9 @@ from epivane.evaluation.backtest import BASELINE, Backtest
 from epivane.evaluation.relative import Difference
 
 NO_CHANGE = "the no-change baseline"
+HINDSIGHT = "The best of several is picked with hindsight, so it looks a little better than it will prove."
 _MOST_NAMED = 5
+_ENOUGH_SCORED = 0.8
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Answered(Backtest, ABC):
     @cached_property
     def answer(self) -> Answer:
         found = self.conclude() or Answer("There are not enough scored forecasts to give an answer.")
-        return Answer(found.headline, found.details, [*found.warnings, *self._failures_in_words()])
+        if len(self.task_scores) and not self.task_scores["observed"].any():
+            found = Answer(f"Every count {self.place} was 0 in these rounds, so they cannot tell models apart.")
+        return Answer(found.headline, found.details, [*found.warnings, *self._gaps(), *self._failures_in_words()])
 
     @property
     def has_news(self) -> bool:
@@ -46,7 +50,9 @@ class Answered(Backtest, ABC):
     @property
     def place(self) -> str:
         """Such as "in Tunisia" or "across 36 regions"."""
-        regions = self.rounds.regions or self.task_scores["region"].unique()
+        regions = self.task_scores["region"].unique()
+        if len(self.rounds.dataset.places) == 1:
+            return "here"
         return f"in {listed(regions)}" if 0 < len(regions) <= 3 else f"across {len(regions)} regions"
 
     def has(self, *models: str) -> bool:
@@ -56,13 +62,27 @@ class Answered(Backtest, ABC):
     def against_baseline(self, model: str, subject: str) -> str:
         return f"{subject} {versus(self.difference(model, BASELINE), NO_CHANGE)}."
 
+    def _gaps(self) -> list[str]:
+        """What even the baseline could not be scored on, for want of reports."""
+        rounds, scored = self.rounds, self.task_scores[self.task_scores["model"] == BASELINE]
+        done = sum(len(block.forecasts) + len(block.failures) for block in self.blocks if block.model == BASELINE)
+        possible, cause = done * len(rounds.scored_regions) * rounds.horizon, "because counts are missing"
+        sentences = []
+        if done == len(rounds.origins) and (absent := set(rounds.regions or ()) - set(scored["region"])):
+            sentences.append(f"Nothing could be scored in {some(sorted(absent))}, {cause}.")
+        if 0 < len(scored) < _ENOUGH_SCORED * possible:
+            sentences.append(
+                f"Only {len(scored):,} of {possible:,} forecasts could be scored, {cause} or still to come."
+            )
+        return sentences
+
     def _failures_in_words(self) -> list[str]:
-        """Models that lost as many rounds in the same way share a sentence, with the last reason given."""
+        """Models that lost as many rounds in the same way share a sentence."""
         lost = self.failures[self.failures["outcome"] != "skipped"].groupby(["model", "outcome"], sort=False)
         each = lost.agg(rounds=("origin", "nunique"), reason=("reason", "last")).reset_index()
         return [
             f"{some(rows['model'])} {'failed' if outcome == 'failed' else 'had too little data'} in {rounds} of "
-            f"{len(self.rounds.origins)} rounds. {rows['reason'].iloc[-1]}"
+            f"{len(self.rounds.origins)} rounds. {'For example: ' * (len(rows) > 1)}{rows['reason'].iloc[-1]}"
             for (outcome, rounds), rows in each.groupby(["outcome", "rounds"], sort=False)
         ]
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from epivane.analysis.answers import NO_CHANGE, Answer, Answered, some, versus
+from epivane.analysis.answers import HINDSIGHT, NO_CHANGE, Answer, Answered, less_or_more, some, versus
 from epivane.core.errors import InputError
-from epivane.evaluation.backtest import BASELINE
+from epivane.evaluation.backtest import BASELINE, Backtest
+from epivane.evaluation.phases import PHASES
 from epivane.evaluation.relative import Difference
 from epivane.evaluation.rounds import distinct_counts
 from epivane.evaluation.study import Job, Study, baseline_job, model_job
@@ -25,6 +26,8 @@ Models = str | Model | Iterable[str | Model] | Mapping[str, str | Model]
 MODELS_COMPARED = (DEFAULT_MODEL, "indrnn", "straight-line")
 WINDOWS = (2, 4, 8, 16)
 _TOO_NARROW = 0.85  # of outcomes within the 95% range
+_FEWEST_IN_PHASE = 10
+_WORSE_ON_COUNTS = 1.05
 
 
 class Leaderboard(Answered):
@@ -39,7 +42,9 @@ class Leaderboard(Answered):
     @cached_property
     def by_region(self) -> pd.DataFrame:
         """`relative` in every region that was forecast, chosen or not."""
-        return self.everywhere.relative(by="region")
+        return Backtest(replace(self.rounds, regions=tuple(self.rounds.dataset.places)), self.blocks).relative(
+            by="region"
+        )
 
     def conclude(self) -> Answer | None:
         ranked = self.scores[self.scores["forecasts"] > 0].set_index("model")
@@ -47,7 +52,7 @@ class Leaderboard(Answered):
             return None
         best = next((str(model) for model in ranked.index if model != BASELINE), BASELINE)
         held = ranked["coverage_95"][best]
-        coverage = f"The 95% range of {best} held {held:.0%} of the time."
+        coverage = f"The 95% range of {best} held {held:.0%} of {ranked['forecasts'][best]:,} times."
         if not self.has(best, BASELINE) or best == BASELINE:
             return Answer(f"Only {some(ranked.index)} has scores {self.place}.", [coverage])
         row = self.difference(best, BASELINE)
@@ -59,8 +64,26 @@ class Leaderboard(Answered):
             headline = f"{subject} {beat} {NO_CHANGE} {self.place}. The best, {best}, {versus(row, 'the baseline')}."
         details = [*self._rivals(), *self._elsewhere()]
         if held < _TOO_NARROW:
-            return Answer(headline, details, [f"{coverage} Allow for more than that range."])
-        return Answer(headline, [*details, coverage])
+            return Answer(headline, details, [f"{coverage} Allow for more than that range.", *self._flaws(best)])
+        return Answer(headline, [*details, coverage], self._flaws(best))
+
+    def _flaws(self, model: str) -> list[str]:
+        """What a good mean can hide from someone who plans for a surge."""
+        phases = self.by_phase[self.by_phase["phase"].isin(PHASES[:2]) & (self.by_phase["model"] == model)]
+        phases = phases[phases["forecasts"] >= _FEWEST_IN_PHASE]
+        flaws = [
+            f"When counts were {row['phase']}, its 95% range held only {row['coverage_95']:.0%} of the time, and it "
+            f"ran too {'low' if row['bias'] < 0 else 'high'}."
+            for row in phases[phases["coverage_95"] < _TOO_NARROW].to_dict("records")
+        ]
+        scores = self.scores.set_index("model")
+        on_logs, on_counts = scores["relative_log_wis"][model], scores["relative_wis"][model]
+        if on_logs < 1 and on_counts > _WORSE_ON_COUNTS:
+            flaws.append(
+                f"In plain counts, where the largest regions and surges weigh most, {model} had "
+                f"{less_or_more(on_counts)} error than the baseline."
+            )
+        return flaws
 
     def _rivals(self) -> list[str]:
         others = self.against_leader.drop(BASELINE)
@@ -113,12 +136,12 @@ class Sweep(Answered):
     def conclude(self) -> Answer | None:
         ranked = self.by_window.dropna(subset="ratio").sort_values("ratio")
         if len(ranked) < 2:
-            return None
+            return next((Answer(self.against_baseline(model, model.capitalize())) for model in ranked["model"]), None)
         best, worst = (f"a window of {window} periods" for window in ranked["window"].iloc[[0, -1]])
         row = self.difference(*ranked["model"].iloc[[0, -1]])
         return Answer(
             f"The best was {best}: it {versus(row, f'the worst, {worst}')}.",
-            ["The best of several looks better than it will prove, so check it on other dates before you adopt it."],
+            [HINDSIGHT],
         )
 
 

@@ -98,9 +98,9 @@ class Corrections(Answered):
             return None
         row, (correlation, half) = self.difference(CORRECTED[kind], UNCORRECTED), self.persistence
         verdict = opening(row, "Correcting them helped", "Correcting them hurt", "Correcting them did not clearly help")
-        [other] = CORRECTED.keys() - {kind}
+        [other], plain = CORRECTED.keys() - {kind}, "the uncorrected ones"
         details = [
-            f"With {other} errors, the correction {versus(self.difference(CORRECTED[other], UNCORRECTED), 'none')}.",
+            f"By {other} errors instead, they {versus(self.difference(CORRECTED[other], UNCORRECTED), plain)}.",
             self.against_baseline(CORRECTED[kind], "The corrected model"),
         ]
         pattern = "are too few to show a pattern"
@@ -117,7 +117,7 @@ class Corrections(Answered):
         whose = "across all regions" if self.study.pooled else self.place
         return Answer(
             f"The {kind} errors {whose} {pattern}. {verdict}: on later dates {self.place}, the corrected forecasts "
-            f"{versus(row, 'the uncorrected ones')}.",
+            f"{versus(row, plain)}.",
             details,
         )
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from epivane.analysis.answers import Answer, Answered, opening, some, versus
-from epivane.analysis.lending import lent, possible_donors, targets_of
+from epivane.analysis.answers import Answer, Answered, some, versus
+from epivane.analysis.lending import lent, possible_donors
 from epivane.analysis.transfer import borrow
 from epivane.core.arrays import Floats, known_mean, lagged
 from epivane.core.errors import NotEnoughDataError, SourceError
@@ -72,7 +72,7 @@ def _policy_likeness(rounds: Rounds, target: str, donors: Sequence[str]) -> Floa
 
 class DonorTrial(Answered):
     def __init__(self, study: "DonorStudy", parts: Sequence[Any]) -> None:
-        super().__init__(replace(study.rounds, regions=targets_of(study.rounds)), parts)
+        super().__init__(replace(study.rounds, regions=study.rounds.scored_regions), parts)
         self.study = study
 
     @cached_property
@@ -98,16 +98,13 @@ class DonorTrial(Answered):
         beaten = sum(self.difference(SUGGESTED, model)["ratio"] < 1 for model in randoms)
         names = [sets[SUGGESTED] for sets in self.study.sets.values()]
         subject = some(names[0]) if len(names) == 1 else "They"
-        verdict = opening(
-            self.against_random,
-            "The suggestions beat the average random choice",
-            "The suggestions did worse than the average random choice",
-            "The suggestions did not clearly beat a random choice",
-        )
+        # The random sets show what luck can do, in the choice of donors and in training alike.
+        chance = (len(randoms) - beaten + 1) / (len(randoms) + 1)
         return Answer(
-            f"{verdict} {self.place}. {subject} {versus(self.against_random, AT_RANDOM)}.",
+            f"The suggested donors beat {beaten} of {len(randoms)} random sets {self.place}. "
+            f"A random choice would do as well {chance:.0%} of the time.",
             [
-                f"They beat {beaten} of {len(randoms)} random sets; a set drawn by chance would beat about half.",
+                f"{subject} {versus(self.against_random, 'the average random set')}.",
                 self.against_baseline(SUGGESTED, "Borrowing from them"),
             ],
         )
@@ -123,7 +120,7 @@ class DonorStudy(Study[DonorTrial]):
 
     @cached_property
     def suggestions(self) -> dict[str, pd.DataFrame]:
-        return {target: suggest_donors(self.rounds, target) for target in targets_of(self.rounds)}
+        return {target: suggest_donors(self.rounds, target) for target in self.rounds.scored_regions}
 
     @cached_property
     def sets(self) -> dict[str, dict[str, tuple[str, ...]]]:

@@ -56,14 +56,16 @@ class Updates(Answered):
         # That no difference is clear does not show that there is none.
         close = f"Yes, to within {_CLOSE_ENOUGH:.0%}" if row["upper"] <= 1 + _CLOSE_ENOUGH else None
         verdict = opening(row, "Yes, and better", close or "No", close or "These rounds cannot tell the two apart")
+        if close and self.difference(UNTOUCHED, scratch)["upper"] <= 1 + _CLOSE_ENOUGH:
+            verdict += ", but doing nothing was also about as good"
         return Answer(
             f"{verdict}. {capitalised(self.place)}, tuning only the head on {self.rounds.spell_weeks(most)} "
             f"{versus(row, 'retraining')}. "
             f"It took {seconds[head]:.2f} seconds against {seconds[scratch]:.2f}.",
             [
                 f"Tuning all layers {versus(self.difference(whole, scratch), 'retraining')}.",
-                f"Doing nothing {versus(self.difference(UNTOUCHED, scratch), 'retraining')}.",
-                self.against_baseline(head, "The tuned head"),
+                f"The tuned head {versus(self.difference(head, UNTOUCHED), 'the untouched network')}.",
+                self.against_baseline(head, "It"),
             ],
         )
 
@@ -96,12 +98,12 @@ class FineTuningStudy(Study[Updates]):
         if not (origins := tuple(origin for origin in self.rounds.origins if origin >= first)):
             raise NotEnoughDataError(
                 f"Tuning runs to {wording.day(first)}, which leaves no round to test on. "
-                "Pre-train to an earlier date, tune on less, or take more rounds."
+                "Pre-train to an earlier date, tune on less, or take more rounds if the data has them."
             )
         return replace(self.rounds, origins=origins, refit_every=len(origins))
 
     def label(self, update: str, amount: int) -> str:
-        return update if update == UNTOUCHED else f"{update}, {self.rounds.spell_weeks(amount)}"
+        return update if update == UNTOUCHED else f"{update} ({self.rounds.spell_weeks(amount)})"
 
     def jobs(self) -> list[Job]:
         model, rounds, most_first = self.trainable(self.model), for_all_regions(self.tested), self.amounts[::-1]

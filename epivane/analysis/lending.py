@@ -11,10 +11,6 @@ from epivane.core.panel import Panel
 from epivane.evaluation.rounds import Rounds
 
 
-def targets_of(rounds: Rounds) -> tuple[str, ...]:
-    return rounds.regions or tuple(rounds.dataset.parts)
-
-
 def possible_donors(rounds: Rounds, targets: Sequence[str]) -> list[str]:
     """The regions of the rounds' donor source, or else the other regions. A total holds the target's own counts."""
     if rounds.donors:
@@ -29,12 +25,12 @@ def possible_donors(rounds: Rounds, targets: Sequence[str]) -> list[str]:
 def lent(past: Panel, donors: Sequence[str]) -> Panel:
     """The donors' history. Another source's is laid out as the targets' signals are, as a fitted network expects."""
     if past.donors is None:
-        return past.select(donors)
+        return replace(past.select(donors), is_lent=True)
     theirs = past.donors.select(donors)
     blank = np.full(theirs.target.shape, np.nan)
     others = {name: values for name, values in theirs.values.items() if name != theirs.signal}
     values = {name: others.get(name, blank) for name in past.values} | {past.signal: theirs.target}
-    return replace(theirs, values=values, signal=past.signal, levels=past.levels)
+    return replace(theirs, values=values, signal=past.signal, levels=past.levels, is_lent=True)
 
 
 def local(past: Panel, targets: Sequence[str], length: int | None) -> Panel:
@@ -44,11 +40,11 @@ def local(past: Panel, targets: Sequence[str], length: int | None) -> Panel:
 
 
 def pooled(past: Panel, targets: Sequence[str], donors: Sequence[str], length: int | None) -> Panel:
-    """Both together, as `epivane.forecast` would take them."""
+    """Both together. Another source's donors join as they do in `epivane.forecast`."""
     if past.donors:
         return replace(local(past, targets, length), donors=past.donors.select(donors))
     both = past.select([region for region in past.regions if region in {*targets, *donors}])
-    return replace(both, values=_forgetting(both, targets, length))
+    return replace(both, values=_forgetting(both, targets, length), is_lent=True)
 
 
 def _forgetting(panel: Panel, regions: Sequence[str], length: int | None) -> dict[str, Floats]:

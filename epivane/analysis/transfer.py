@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from epivane.analysis.answers import Answer, Answered, opening, some, versus
-from epivane.analysis.lending import lent, local, pooled, possible_donors, targets_of
+from epivane.analysis.answers import HINDSIGHT, Answer, Answered, opening, some, versus
+from epivane.analysis.lending import lent, local, pooled, possible_donors
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress, portion
@@ -20,7 +20,7 @@ from epivane.evaluation.study import Job, Study, baseline_job
 from epivane.models.base import Fitted, Model
 from epivane.models.catalog import DEFAULT_MODEL
 
-LOCAL, BORROWED, TUNED, POOLED = WAYS = ("local only", "borrowed as is", "borrowed, then tuned", "pooled")
+LOCAL, BORROWED, TUNED, POOLED = WAYS = ("local only", "borrowed as is", "borrowed then tuned", "pooled")
 LENGTHS = (0, 4, 8, 16)  # weeks or months of local history
 
 Regions = tuple[str, ...]
@@ -67,13 +67,15 @@ class Gains(Answered):
         best, *others = sorted(rows, key=lambda way: rows[way]["ratio"])
         donors = self.study.lenders
         lenders = some(donors) if len(donors) <= 3 else f"{len(donors)} regions"
+        if theirs := self.rounds.past(self.rounds.origins[-1]).donors:
+            lenders += f" ({theirs.signal})"
         verdict = opening(
             rows[best],
             f"Borrowing from {lenders} helped {self.place}",
             f"Borrowing from {lenders} hurt {self.place}",
             f"Borrowing from {lenders} brought no clear gain {self.place}",
         )
-        details = [f"{way.capitalize()} {versus(rows[way], LOCAL)}." for way in others]
+        details = self._with_less_history(best) or [f"{way.capitalize()} {versus(rows[way], LOCAL)}." for way in others]
         details.append(self.against_baseline(best, best.capitalize()))
         if (targets := self.gains["region"].nunique()) > 1:
             own = self.gains[self.gains["model"] == best]
@@ -84,14 +86,16 @@ class Gains(Answered):
         if targets > 1 and (worse := [way for way in rows if rows[way]["difference"] == Difference.WORSE]):
             warnings.insert(0, f"Over all the targets, a local model was clearly better than: {'; '.join(worse)}.")
         headline = f"{verdict}. The best way, {best}, {versus(rows[best], LOCAL)}."
-        return Answer(headline, self._with_less_history(best) or details, warnings)
+        return Answer(headline, [*details, HINDSIGHT], warnings)
 
     def _with_less_history(self, way: str) -> list[str]:
         sentences = []
         for length in self.study.histories[1:]:
             if self.has(*(pair := [self.study.label(each, length) for each in (way, LOCAL)])):
                 history = f"{self.rounds.spell_weeks(length)} of" if length else "no"
-                sentences.append(f"With {history} local history, it {versus(self.difference(*pair), LOCAL)}.")
+                sentences.append(
+                    f"With {history} local history to learn from, it {versus(self.difference(*pair), LOCAL)}."
+                )
         return sentences
 
 
@@ -109,12 +113,12 @@ class TransferStudy(Study[Gains]):
 
     @cached_property
     def scored(self) -> Rounds:
-        return replace(self.rounds, regions=targets_of(self.rounds))
+        return replace(self.rounds, regions=self.rounds.scored_regions)
 
     @cached_property
     def lenders(self) -> Regions:
         if self.donors is None:
-            return tuple(possible_donors(self.rounds, targets_of(self.rounds)))
+            return tuple(possible_donors(self.rounds, self.rounds.scored_regions))
         donors = tuple((self.rounds.donors or self.rounds.dataset).find_regions(self.donors))
         if not self.rounds.donors and len(donors) == 1 and donors == self.rounds.regions:
             raise InputError(f"{donors[0]} cannot borrow from itself. Choose another donor or target.")
@@ -122,13 +126,13 @@ class TransferStudy(Study[Gains]):
 
     @property
     def histories(self) -> tuple[int | None, ...]:
-        return (None, *(distinct_counts("lengths", self.lengths, least=0) if self.lengths else ()))
+        return (None, *(distinct_counts("lengths", self.lengths, least=0) if np.size(self.lengths) else ()))
 
     def label(self, way: str, length: int | None) -> str:
         return way if length is None or way == BORROWED else f"{way} (history of {length})"
 
     def jobs(self) -> list[Job]:
-        model, targets, jobs = self.trainable(self.model), targets_of(self.rounds), []
+        model, targets, jobs = self.trainable(self.model), self.rounds.scored_regions, []
         tunings = tuple((self.label(TUNED, length), length) for length in self.histories)
         for block in self.scored.blocks():
             jobs += [
@@ -152,7 +156,7 @@ def borrow(
     rounds: Rounds, label: str, model: Model, donors: Regions, tunings: Labelled, progress: Progress
 ) -> Iterator[Block]:
     """Each target is forecast from its own curve alone, as it is by a local model."""
-    targets, first, rest = targets_of(rounds), portion(progress, 0, 2), portion(progress, 1, 2)
+    targets, first, rest = rounds.scored_regions, portion(progress, 0, 2), portion(progress, 1, 2)
     borrowed = fit(rounds, model, first, lambda past: lent(past, donors))
 
     def tune(target: str, length: int | None, past: Panel, report: Progress) -> Fitted:
@@ -172,12 +176,12 @@ def _pool(
     rounds: Rounds, label: str, model: Model, donors: Regions, length: int | None, progress: Progress
 ) -> Iterator[Block]:
     def together(past: Panel) -> Panel:
-        return pooled(past, targets_of(rounds), donors, length)
+        return pooled(past, rounds.scored_regions, donors, length)
 
     trained = fit(rounds, model, portion(progress, 0, 2), together)
     yield replay(rounds, label, trained, portion(progress, 1, 2), together(rounds.past(rounds.origins[-1])).regions)
 
 
 def _alone(rounds: Rounds, label: str, model: Model, length: int | None, progress: Progress) -> Iterator[Block]:
-    trained = fit(rounds, model, portion(progress, 0, 2), lambda past: local(past, targets_of(rounds), length))
+    trained = fit(rounds, model, portion(progress, 0, 2), lambda past: local(past, rounds.scored_regions, length))
     yield replay(rounds, label, trained, portion(progress, 1, 2), rounds.regions)

@@ -26,7 +26,9 @@ def line_chart(
     others = [line for line in lines if line != "Reported"]
     colours = [palette.OBSERVED if line == "Reported" else palette.series(others.index(line)) for line in lines]
     dashes = [_DASHES[0 if line == "Reported" else others.index(line) % len(_DASHES)] for line in lines]
-    legend = alt.Legend(orient="bottom", title=None, columns=2, labelLimit=280, symbolType="stroke")
+    legend = alt.Legend(
+        orient="bottom", title=None, columns=alt.ExprRef("width < 330 ? 1 : 2"), labelLimit=280, symbolType="stroke"
+    )
     x = (
         alt.X("x:T", axis=alt.Axis(format="%-d %b %y", tickCount=5))
         if is_dated

@@ -45,7 +45,12 @@ def ratio_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
     colours, shapes = ([_DIFFERENCES[kind][side] for kind in kinds] for side in (0, 1))
     names, legend = list(map(str, kinds)), alt.Legend(orient="top", title=None, symbolOpacity=1, symbolStrokeWidth=0)
     rows = alt.Chart(table).encode(
-        alt.Y(f"{label}:N", title=None, sort=list(table[label]), axis=alt.Axis(labelLimit=300, grid=True)),
+        alt.Y(
+            f"{label}:N",
+            title=None,
+            sort=list(table[label]),
+            axis=alt.Axis(labelLimit=300, grid=True, labelFlush=False),
+        ),
         alt.Color("difference:N", legend=legend, scale=alt.Scale(domain=names, range=colours)),
         tooltip=[f"{label}:N", *(alt.Tooltip(f"{name}:Q", format=".3f") for name in ("ratio", "lower", "upper"))],
     )
@@ -127,7 +132,7 @@ def _ratio_axis(lowest: float, highest: float) -> alt.Axis:
 
 def bar_chart(table: pd.DataFrame, label: str, value: str, title: str, format: str) -> alt.LayerChart:
     rows = alt.Chart(table).encode(
-        alt.Y(f"{label}:N", title=None, sort=list(table[label]), axis=alt.Axis(labelLimit=300)),
+        alt.Y(f"{label}:N", title=None, sort=list(table[label]), axis=alt.Axis(labelLimit=300, labelFlush=False)),
         alt.X(
             f"{value}:Q",
             title=title,

@@ -36,9 +36,8 @@ class Backtest:
         self.rounds = rounds
         self.blocks = [block for block in blocks if isinstance(block, Block)]
         self.models = list(dict.fromkeys([BASELINE, *(block.model for block in self.blocks)]))
-        self._forecasts = [
-            (block.model, within(forecast, rounds.regions)) for block in self.blocks for forecast in block.forecasts
-        ]
+        regions = rounds.scored_regions
+        self._forecasts = [(block.model, within(each, regions)) for block in self.blocks for each in block.forecasts]
 
     def __repr__(self) -> str:
         return f"Backtest({', '.join(self.models)}; {len(self.rounds.origins)} rounds of {self.rounds.signal})"

@@ -10,6 +10,7 @@ from epivane.core.arrays import Floats, known_mean
 from epivane.evaluation.bootstrap import margin
 
 _LEAST_DIFFERENCE = 0.01  # however steady, a smaller one is no reason to choose
+_ALIKE = 1e-6
 _TINY = 1e-12  # keeps an exact model's ratios finite; it cancels between the others
 
 
@@ -44,6 +45,8 @@ def relative_scores(scores: pd.DataFrame, reference: str, overlap: int, by: str 
     ratio, half = (np.empty((len(runs), len(models))) for _ in range(2))
     for row, run in enumerate(runs):
         ratio[row], half[row] = log_ratios(run.sum(axis=0)), margin(run, log_ratios, overlap)
+    # Rounds that are all alike, as where there are no cases, are one piece of evidence and not many.
+    half[(half < _ALIKE) & (np.abs(ratio) > _ALIKE) & (ratio > np.log(_ALIKE))] = np.nan
     table = pd.DataFrame(
         {
             **({by: np.repeat(names, len(models))} if by else {}),

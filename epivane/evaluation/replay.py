@@ -102,7 +102,7 @@ def fit_and_replay(rounds: Rounds, label: str, model: Model, progress: Progress)
 
 def within(forecast: Forecast, regions: Sequence[str] | None) -> Forecast:
     """Those of `regions` that it has, and its reasons for skipping the rest."""
-    if regions is None:
+    if regions is None or {*forecast.regions, *forecast.skipped} <= set(regions):
         return forecast
     present = set(forecast.regions)
     skipped = {region: forecast.skipped[region] for region in regions if region in forecast.skipped}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from cachetools import LRUCache, cached
 
@@ -24,7 +25,7 @@ _KEPT_BYTES = 48_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rounds:
-    """Models learn from all regions. `regions` are those that are scored, and None means all."""
+    """Models learn from all regions. `regions` are those that are scored, and None means all but a total."""
 
     dataset: Dataset
     signal: str
@@ -74,6 +75,10 @@ class Rounds:
         """How many rounds in a row forecast one date."""
         return math.ceil(self.horizon / self.every)
 
+    @property
+    def scored_regions(self) -> tuple[str, ...]:
+        return self.regions or tuple(self.dataset.parts)
+
     def spell_weeks(self, count: int) -> str:
         """Months, in monthly data."""
         return (Step.WEEK if self.step is Step.DAY else self.step).spell(count)
@@ -118,9 +123,9 @@ def choose_origins(
             f"Choose dates from {scorable[0].date()} to {scorable[-1].date()}."
         )
     if start is None:
-        dates = _narrowed(dates, ends[_FIRST_ROUND * step.per_week - 1 :])
-    if end is None:
-        dates = _narrowed(dates, ends[:-horizon])
+        dates = dates[dates >= min(ends[: _FIRST_ROUND * step.per_week][-1], dates[-1])]
+    if end is None and (is_whole := dates.isin(ends[:-horizon])).any():
+        dates = dates[is_whole]
     return tuple(dates[::-every][: count or ROUNDS][::-1] if start is None else dates[::every][:count])
 
 
@@ -130,16 +135,12 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 
 def distinct_counts(name: str, values: Sequence[int] | int, least: int = 1) -> tuple[int, ...]:
-    values = [values] if isinstance(values, int) else list(values)
+    values = np.ravel(np.array(values, object)).tolist()
     if not values:
         raise InputError(f"Choose at least one value for {name}.")
     for value in values:
         check_count(f"Each of {name}", value, least)
     return tuple(sorted(set(map(int, values))))
-
-
-def _narrowed(dates: pd.DatetimeIndex, preferred: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    return dates[dates.isin(preferred)] if dates.isin(preferred).any() else dates
 
 
 def _bytes(panel: Panel) -> int:

@@ -64,7 +64,7 @@ class Network(Model):
         view = {"by_day": np.ones(1)} if by_day else {}
         own, donors = _curves(view, history), _curves(view, history.donors) if history.donors else None
         lead = own.best_lead()
-        windows = gather_windows(self.read, own, lead, donors, random)
+        windows = gather_windows(self.read, own, lead, donors, random, history.is_lent)
 
         # Each member is kept from its own share of the past, on which its errors are then honest.
         # With few members, the shares that none is kept from include the newest.

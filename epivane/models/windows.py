@@ -25,10 +25,14 @@ class Windows:
     blocks: Integers  # the stretch of time that each of the panel's own is in; -1 for the rest
 
 
-def gather_windows(read: Reader, own: Curves, lead: int, donors: Curves | None, random: np.random.Generator) -> Windows:
+def gather_windows(
+    read: Reader, own: Curves, lead: int, donors: Curves | None, random: np.random.Generator, is_lent: bool = False
+) -> Windows:
     simulated = own.simulated(random)
     parts = [_windows(own, read(own, lead), is_own=True), _windows(simulated, read(simulated, -1))]
     own_share = min(0.5, len(parts[0].inputs) / (len(parts[0].inputs) + _ENOUGH_WINDOWS * own.stride))
+    if is_lent:
+        own_share = max(own_share, _DONOR_SHARE / (1 + _DONOR_SHARE))
     shares = [own_share, 1 - own_share]
     if donors:
         parts.append(_windows(donors, read(donors, donors.best_lead())))

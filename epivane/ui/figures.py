@@ -15,6 +15,8 @@ from epivane.sources.dataset import Dataset
 from epivane.ui import data
 from epivane.ui.frame import literal
 
+PERCENT = "%.0f%%"  # for a column of shares; Streamlit's own format cuts digits off, and does not round
+
 
 def offer_csv(label: str, table: pd.DataFrame | Callable[[], pd.DataFrame], stem: str, **options: Any) -> None:
     """A large table can be made only when the button is pressed, but that press is lost if the page is redrawing."""
@@ -46,8 +48,11 @@ def show_table(title: str, caption: str, table: pd.DataFrame, columns: Mapping[s
     """The download has every column, and the page only `columns`."""
     if len(table):
         with figure(title, caption, table):
-            shown = [name for name in columns if name in table]
-            st.dataframe(table[shown], hide_index=True, placeholder="–", column_config=columns, alt=title)
+            shown = table[[name for name in columns if name in table]]
+            for name, column in columns.items():
+                if isinstance(column, dict) and column["type_config"].get("format") == PERCENT:
+                    shown[name] *= 100
+            st.dataframe(shown, hide_index=True, placeholder="–", column_config=columns, alt=title)
 
 
 def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:

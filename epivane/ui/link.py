@@ -27,7 +27,7 @@ class Link:
         self._page, views = page, st.session_state.setdefault(_VIEWS, {})
         keep = st.session_state.pop(_KEEP, False) and st.session_state.get(_PAGE) == page
         if not keep and not _in_address():
-            views[page] = _following(views.get(page, {}), most_regions)
+            views[page] = _following(page, views.get(page, {}), most_regions)
         elif not keep and (page, _in_address()) != st.session_state.get(_WRITTEN):
             views[page], st.session_state[_WRITTEN] = _in_address(), (page, _in_address())
         st.session_state[_PAGE] = page
@@ -90,10 +90,9 @@ class Link:
             st.query_params.from_dict(address)
         if "source" in address:
             self._choices["source"] = address["source"]
-            # A page's own default region, or all of them, is no choice to take along.
-            chosen = "region" in address and any(self._choices.get("region", ())) and any(address["region"])
-            names = ("source", "signal", "region") if chosen else ("source", "signal")
-            st.session_state[_FOLLOWING] = {name: address[name] for name in names if name in address}
+            # A page's own default region is no choice to take along.
+            names = ("source", "signal", "region") if self._choices.get("region") else ("source", "signal")
+            st.session_state[_FOLLOWING] = (self._page, {name: address[name] for name in names})
 
     def show_problems(self) -> None:
         if self._problems:
@@ -124,13 +123,14 @@ def redraw() -> NoReturn:
     st.rerun()
 
 
-def _following(view: View, most_regions: int | None) -> View:
+def _following(page: str, view: View, most_regions: int | None) -> View:
     """A page's last view, with the source and regions of the page before. Another source's view is forgotten."""
-    following: View = st.session_state.get(_FOLLOWING, {})
-    if not following:
+    last_page, following = st.session_state.get(_FOLLOWING, (page, {}))
+    if last_page == page:
         return view
     kept = view if view.get("source") == following["source"] else {}
-    return kept | {name: texts[:most_regions] for name, texts in following.items()}
+    # An empty choice of regions brings back the page's default.
+    return kept | {name: list(filter(None, texts[:most_regions])) for name, texts in following.items()}
 
 
 def _in_address() -> View:

@@ -42,6 +42,7 @@ def switch(
         default=value,
         format_func=titles.__getitem__,
         required=True,
+        wrap=True,
         help=help,
         label_visibility="visible" if help else "collapsed",
         **binding,

@@ -38,7 +38,9 @@ def in_python(page, view):
 
 
 def link(server, page, view):
-    pairs = [(name, each) for name, value in view.items() for each in (value if isinstance(value, list) else [value])]
+    pairs = [
+        (name, each) for name, value in view.items() for each in (value or [""] if isinstance(value, list) else [value])
+    ]
     return f"{server}{page}?{'&'.join(f'{name}={value}' for name, value in pairs)}"
 
 
@@ -82,7 +84,19 @@ def expect_figures(page, expect, view, *titles):
         expect(figure(page, title).locator("svg.marks, [data-testid=stDataFrame]").first).to_be_visible()
 
 
-@pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: f"{preset.page}-{preset.title}")
+def case(preset):
+    is_slow = preset.page in ("compare", "ensemble") or "Maharashtra" in preset.title
+    return pytest.param(preset, id=f"{preset.page}-{preset.title}", marks=[pytest.mark.slow] * is_slow)
+
+
+def test_each_preset_is_a_whole_link_that_is_small_enough_to_run(page, expect, online):
+    for preset in PRESETS:
+        page.goto(link(online, preset.page, preset.view))
+        expect(page.locator(".st-key-training").get_by_role("button", name="Cancel").or_(answer(page))).to_be_visible()
+        expect(page.get_by_text("Part of this view")).to_have_count(0)
+
+
+@pytest.mark.parametrize("preset", [case(preset) for preset in PRESETS])
 def test_each_preset_gives_pythons_numbers(page, expect, preset, request):
     is_offline = preset.view["source"] == "sample"
     server = request.getfixturevalue("offline" if is_offline else "online")
@@ -206,6 +220,13 @@ def test_the_source_and_region_follow_between_pages_and_the_rest_stays_behind(pa
     expect(page).to_have_url(re.compile("region=Ohio&region=Utah.*horizon=2&model=last-value"))
     expect(page.get_by_text("Part of this view")).to_have_count(0)
 
+    page.get_by_role("link", name="Ensemble").click()
+    expect(page).to_have_url(re.compile("ensemble.*region=Utah"))
+    page.get_by_role("button", name="Clear all").first.click()
+    expect(page).to_have_url(re.compile("region=&"))
+    page.get_by_role("link", name="Compare").click()
+    expect(page).to_have_url(re.compile("compare.*region=&"))
+
 
 def test_a_papers_experiment_links_to_its_preset(page, expect, online):
     page.goto(f"{online}papers?paper=ma")
@@ -222,6 +243,7 @@ def test_a_papers_experiment_links_to_its_preset(page, expect, online):
         ("fine_tuning?source=sample&rounds=3", "leaves no round to test on"),
         ("transfer?source=sample&region=", "none is left to borrow from"),
         ("markov?source=sample&model=baseline&from=2020-02-15&rounds=1&view=chain", "too few to show a pattern"),
+        ("markov?source=india", "Cannot get india"),
         ("ensemble?source=sample&member=gru", "two members or more"),
     ],
 )

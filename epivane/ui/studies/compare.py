@@ -52,12 +52,18 @@ def show_regions(result: Leaderboard, model: str) -> None:
 
 def show_calibration(result: Leaderboard) -> None:
     table, phases, models = result.calibration, result.by_phase, [*result.models[1:], BASELINE]
-    axes = {"x_title": "Range, %", "y_title": "Times that it held, %"}
     show_chart(
         "Calibration",
         "Ranges are honest on the diagonal, too narrow below it, and too wide above it.",
         table.assign(interval=100 * table["interval"], coverage=100 * table["coverage"]),
-        partial(lines_chart, columns=("model", "interval", "coverage"), lines=models, level=None, **axes),
+        partial(
+            lines_chart,
+            columns=("model", "interval", "coverage"),
+            lines=models,
+            level=None,
+            x_title="Range, %",
+            y_title="Times that it held, %",
+        ),
     )
     caption = "By where in a wave the forecast date lay, judged with hindsight. The dashed line is the promise."
     with figure("Coverage through a wave", caption, phases), st.grid(2, min_column_width=380):

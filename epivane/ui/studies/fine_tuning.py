@@ -24,7 +24,12 @@ def show_updates(result: Updates) -> None:
             partial(ratio_chart, label="update", title=OVER_BASELINE),
         )
         draw = partial(bar_chart, label="update", value="seconds", title="Seconds", format=".2~f")
-        show_chart("Time of each update", "Pre-training is not counted.", most.dropna(subset="seconds"), draw)
+        show_chart(
+            "Time of each update",
+            "Without pre-training, whose time Scores gives under untouched.",
+            most.dropna(subset="seconds"),
+            draw,
+        )
         show_chart(
             "Error against the amount of tuning data",
             "Every point is tested on the same rounds. The dashed line is the baseline.",

@@ -13,7 +13,7 @@ from epivane.charts.past_forecasts import forecasts_chart
 from epivane.charts.skill import lines_chart, ratio_chart
 from epivane.evaluation.backtest import BASELINE, FINAL_DATA
 from epivane.evaluation.study import Study
-from epivane.ui.figures import figure, offer_csv, show_chart, show_table
+from epivane.ui.figures import PERCENT, figure, offer_csv, show_chart, show_table
 from epivane.ui.frame import literal
 from epivane.ui.studies.following import Result, as_python, follow
 from epivane.ui.studies.setup import Setup
@@ -30,11 +30,11 @@ RATIO_COLUMNS = {
 
 
 def percent(label: str, help: str | None = None) -> Any:
-    return _number(label, format="percent", step=0.01, help=help)
+    return _number(label, format=PERCENT, help=help)
 
 
 def _amount(label: str, help: str) -> Any:
-    return _number(label, format="localized", step=0.1, help=help)
+    return _number(label, format="%,.1f", help=help)
 
 
 _SCORE_COLUMNS = {
@@ -149,10 +149,6 @@ def show_by_horizon(result: Answered, reference: str = BASELINE, name: str = "th
             result.relative(reference, "step"),
             draw,
         )
-
-
-def scored_regions(setup: Setup) -> Sequence[str]:
-    return setup.rounds.regions or list(setup.rounds.dataset.places)
 
 
 def show_forecasts(result: Answered, region: str, models: Sequence[str] | None = None) -> None:

@@ -1,7 +1,6 @@
 """The top of every study page: its question, its presets, and the choice of rounds."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -15,7 +14,7 @@ from epivane.papers.presets import PRESETS
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import origins
 from epivane.ui import controls, data
-from epivane.ui.frame import PAGES, page
+from epivane.ui.frame import PAGES
 from epivane.ui.link import Link, choose, replace_view
 from epivane.ui.training import worker
 from epivane.ui.widgets import number, select, switch
@@ -40,16 +39,18 @@ class Setup:
         with self.notices:
             self.link.show_problems()
 
-    def focus(self, regions: Sequence[str], label: str = "Region shown") -> str:
-        """One of `regions`. The default is the most populous."""
+    def focus(self, label: str = "Region shown", without: Sequence[str] = ()) -> str:
+        """One of the scored regions. The default is the most populous."""
+        regions = [
+            region for region in self.rounds.scored_regions if region not in without
+        ] or self.rounds.scored_regions
         default = self.rounds.dataset.most_populous(regions)
         with st.container(width=320):
             advice = "One of the regions that are chosen in the sidebar."
             return select(self.link, "focus", {region: region for region in regions}, default, advice, label=label)
 
 
-@contextmanager
-def study_page(
+def set_up(
     name: str,
     question: str,
     views: Mapping[str, str],
@@ -58,35 +59,34 @@ def study_page(
     default_regions: Callable[[Dataset], list[str]] = lambda dataset: [],
     first: tuple[str, str] = ("First round", "The first date that is forecast from. Rounds are a week apart."),
     refits: bool = True,
-) -> Iterator[Setup]:
+) -> Setup:
     """`regions` and `first` are those controls' labels and help."""
-    with page(PAGES[name][0]):
-        worker()  # starts loading torch while the page is drawn
-        link = Link(name)
-        source = controls.choose_source(link)
-        st.title(PAGES[name][0], anchor=False)
-        st.markdown(f":gray[{question}]")
-        _offer_presets(name)
-        notices = st.container()
-        with notices:
-            dataset, _ = data.open_public(source)
-        with st.sidebar:
-            signal = controls.choose_signal(link, source)
-            label, advice = regions
-            chosen = controls.choose_regions(
-                link, "region", label, dataset, default_regions(dataset), advice, "All regions"
-            )
-            own = st.container()
-            rounds = _choose_rounds(link, dataset, signal, first, refits)
-            seed = number(
-                link, "seed", "Seed", _SEEDS, 0, "The random start of training. The same seed gives the same result."
-            )
-        with st.container(horizontal=True, horizontal_alignment="distribute"):
-            view = switch(link, "view", views, None)
-            advice = "Trains again from another random start. If the answer changes, it was luck."
-            another = ("seed", (seed + 1) % len(_SEEDS))
-            st.button("Retrain", icon=":material/refresh:", help=advice, on_click=choose, args=another)
-        yield Setup(link, replace(rounds, regions=tuple(chosen) or None), seed, view, own, notices)
+    worker()  # starts loading torch while the page is drawn
+    link = Link(name)
+    source = controls.choose_source(link)
+    st.title(PAGES[name][0], anchor=False)
+    st.markdown(f":gray[{question}]")
+    _offer_presets(name)
+    notices = st.container()
+    with notices:
+        dataset, _ = data.open_public(source)
+    with st.sidebar:
+        signal = controls.choose_signal(link, source)
+        label, advice = regions
+        chosen = controls.choose_regions(
+            link, "region", label, dataset, default_regions(dataset), advice, "All regions"
+        )
+        own = st.container()
+        rounds = _choose_rounds(link, dataset, signal, first, refits)
+        seed = number(
+            link, "seed", "Seed", _SEEDS, 0, "The random start of training. The same seed gives the same result."
+        )
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        view = switch(link, "view", views, None)
+        advice = "Trains again from another random start. If the answer changes, it was luck."
+        another = ("seed", (seed + 1) % len(_SEEDS))
+        st.button("Retrain", icon=":material/refresh:", help=advice, on_click=choose, args=another)
+    return Setup(link, replace(rounds, regions=tuple(chosen) or None), seed, view, own, notices)
 
 
 def _offer_presets(name: str) -> None:
@@ -124,4 +124,6 @@ def _choose_rounds(link: Link, dataset: Dataset, signal: str, first: tuple[str, 
         count = number(link, "rounds", "Rounds", range(1, _MOST_ROUNDS + 1), ROUNDS, advice, slider=True)
         start, binding = link.bind("from", starting(None).origins[0].date(), parse)
         slot.date_input(first[0], start, ends[0].date(), ends[-2].date(), format="YYYY-MM-DD", help=first[1], **binding)
-    return starting(start)
+        if (fitting := len((rounds := starting(start)).origins)) < count:
+            st.caption(f"Only {fitting} fit before the data ends. For more, start earlier.")
+    return rounds

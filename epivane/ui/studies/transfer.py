@@ -74,6 +74,10 @@ def show_gains(result: Gains, way: str) -> None:
             ),
         )
     show_scores(result)
+    st.caption(
+        "Every network also learns from simulated outbreaks, so a local model is never helpless. They are half or "
+        "more of a borrowing network's examples, and nearly all of a local one's."
+    )
 
 
 def show_history(result: Gains) -> None:
@@ -87,7 +91,7 @@ def show_history(result: Gains) -> None:
     lines = partial(lines_chart, x_title="Weeks of local history to learn from", lines=WAYS)
     with st.grid(2, min_column_width=420):
         draw = partial(lines, columns=("way", "length", "gain"), y_title="Error saved, %", level=0)
-        caption = "Against a local model with the same history. With none, that has only simulations to learn from."
+        caption = "Against a local model with as little to learn from. Each forecast still reads the recent curve."
         show_chart("Gain against local history", caption, table, draw)
         draw = partial(lines, columns=("way", "length", "ratio"), y_title=OVER_BASELINE)
         show_chart(
