@@ -18,7 +18,9 @@ lint: .venv/dev.stamp
 # REPLAY names a folder of hub rounds; see docs/benchmarks.md.
 bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.study_speed
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.studies
 	$(if $(REPLAY),$(BIN)/python -m benchmarks.replay $(REPLAY))
 
 .venv/pyvenv.cfg:

@@ -19,9 +19,9 @@ import epivane
 from benchmarks.server import find_chromium, serve
 
 
-def report(label: str, work: Callable[[], object], before: Callable[[], object] = lambda: None) -> None:
+def report(label: str, work: Callable[[], object], before: Callable[[], object] = lambda: None, runs: int = 3) -> None:
     seconds = []
-    for _ in range(3):
+    for _ in range(runs):
         before()
         start = time.perf_counter()
         work()

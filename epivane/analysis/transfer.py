@@ -80,7 +80,10 @@ class Gains(Answered):
         if (targets := self.gains["region"].nunique()) > 1:
             own = self.gains[self.gains["model"] == best]
             clearly = (own["difference"] == Difference.BETTER).sum()
-            details.append(f"It gained in {(own['gain'] > 0).sum()} of {targets} targets, clearly in {clearly}.")
+            gained = (own["gain"] > 0).sum()
+            details.append(
+                f"{best.capitalize()} beat local only in {gained} of {targets} targets, clearly in {clearly}."
+            )
         harmed = self.gains[self.gains["difference"] == Difference.WORSE].groupby("model", sort=False)["region"]
         warnings = [f"{str(way).capitalize()} clearly hurt in {some(regions)}." for way, regions in harmed]
         if targets > 1 and (worse := [way for way in rows if rows[way]["difference"] == Difference.WORSE]):
@@ -134,18 +137,18 @@ class TransferStudy(Study[Gains]):
     def jobs(self) -> list[Job]:
         model, targets, jobs = self.trainable(self.model), self.rounds.scored_regions, []
         tunings = tuple((self.label(TUNED, length), length) for length in self.histories)
+        borrowing = (BORROWED, model, self.lenders, tunings)
         for block in self.scored.blocks():
-            jobs += [
-                baseline_job(block),
-                Job(BORROWED, borrow, block, (BORROWED, model, self.lenders, tunings), 1 + len(tunings)),
-            ]
+            rest = []
             for length in self.histories:
                 pooling, alone = self.label(POOLED, length), self.label(LOCAL, length)
-                jobs.append(Job(pooling, _pool, block, (pooling, model, self.lenders, length)))
-                jobs += [
+                first, *others = (
                     Job(f"{alone} in {target}", _alone, replace(block, regions=(target,)), (alone, model, length))
                     for target in targets
-                ]
+                )
+                rest += [first, Job(pooling, _pool, block, (pooling, model, self.lenders, length)), *others]
+            # One local model goes first, since there is no answer without one.
+            jobs += [baseline_job(block), rest[0], Job(BORROWED, borrow, block, borrowing, 1 + len(tunings)), *rest[1:]]
         return jobs
 
     def result(self, parts: Sequence[Any]) -> Gains:
