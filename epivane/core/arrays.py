@@ -42,8 +42,11 @@ def next_index(mask: Mask) -> Integers:
 
 def at(values: Floats, index: Integers) -> Floats:
     """Each row's values at that row's positions; NaN for a position outside the row."""
-    clipped = index.clip(0, values.shape[-1] - 1)
-    return np.where(clipped == index, np.take_along_axis(values, clipped, axis=-1), np.nan)
+    length = values.shape[-1]
+    row_starts = np.arange(0, values.size, length).reshape(*values.shape[:-1], 1)
+    found = values.take(index + row_starts, mode="clip")  # quicker than take_along_axis
+    found[(index < 0) | (index >= length)] = np.nan
+    return found
 
 
 def known_mean(values: Floats, axis: int) -> Floats:

@@ -58,8 +58,9 @@ class Backtest:
         """`model, region, origin, date, step, observed`, the last blank where it is not known."""
         truth, horizon = self.rounds.truth, self.rounds.horizon
         rows = {region: row for row, region in enumerate(truth.regions)}
+        columns = {date: column for column, date in enumerate(truth.dates)}
         codes = [
-            (self.models.index(model), rows[region], truth.dates.get_loc(forecast.origin))
+            (self.models.index(model), rows[region], columns[forecast.origin])
             for model, forecast in self._forecasts
             for region in forecast.regions
         ]
@@ -67,9 +68,9 @@ class Backtest:
         step = np.tile(np.arange(1, horizon + 1), len(codes))
         dates = truth.step.dates(truth.dates[0], len(truth.dates) + horizon)
         observed = np.pad(truth.target, ((0, 0), (0, horizon)), constant_values=np.nan)
-        columns = {"model": pd.Index(self.models)[model], "region": pd.Index(truth.regions)[row]}
+        names = {"model": pd.Index(self.models)[model], "region": pd.Index(truth.regions)[row]}
         dated = {"origin": dates[origin], "date": dates[origin + step], "step": step}
-        return pd.DataFrame(columns | dated | {"observed": observed[row, origin + step]})
+        return pd.DataFrame(names | dated | {"observed": observed[row, origin + step]})
 
     @cached_property
     def task_scores(self) -> pd.DataFrame:

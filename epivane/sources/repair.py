@@ -29,6 +29,7 @@ SMALLEST_COLLAPSE = 50  # counts a week before the fall
 LONGEST_COLLAPSE = 8  # weeks, after which the trickle is believed
 DUMP_RATIO = 3  # to the largest count on either side
 SMALLEST_DUMP = 50  # counts above that largest one
+_CELLS_AT_ONCE = 100_000
 
 
 class Oddity(IntEnum):
@@ -53,6 +54,17 @@ def repair_levels(reported: Floats) -> Repair:
 
 def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) -> Repair:
     """`totals` are the running totals that the counts came from, if they did."""
+    rounded = np.floor if is_whole(reported) else np.positive
+    # A few regions at a time, so that the many passes over them stay within the processor's cache.
+    size = max(_CELLS_AT_ONCE // reported.shape[1], 1)
+    batches = [slice(first, first + size) for first in range(0, len(reported), size)]
+    parts = [
+        _repair_counts(reported[rows], step, None if totals is None else totals[rows], rounded) for rows in batches
+    ]
+    return Repair(np.concatenate([part.values for part in parts]), np.concatenate([part.flags for part in parts]))
+
+
+def _repair_counts(reported: Floats, step: Step, totals: Floats | None, rounded: np.ufunc) -> Repair:
     runs = _Runs(reported)
     if step is Step.DAY and totals is None:  # a table of working days has no rows for weekends
         reported = np.where(np.isnan(reported) & _routine(np.isnan(reported), runs) & (runs.length < WEEK), 0, reported)
@@ -77,7 +89,6 @@ def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) ->
     caught_up = sharing & (shares > 1) & (report > 0) & (large_enough | (runs.total(owed) > 0))
 
     values = np.where(false_zero | (reported < 0), np.nan, reported)
-    rounded = np.floor if is_whole(reported) else np.positive
     turn = runs.so_far(sharing)
     share = rounded(report * turn / shares) - rounded(report * (turn - 1) / shares)  # these add up exactly
     values = np.where(caught_up, share, values)
