@@ -33,7 +33,7 @@ with page("Transfer"):
 
     if setup.view == "gains":
         titles = {name: way.capitalize() for name, way in MAPPED.items()}
-        way = MAPPED[switch(setup.link, "way", titles, "The way of borrowing that the map shows.", label="On the map")]
+        way = MAPPED[switch(setup.link, "way", titles, "For the map and the table of targets.", label="Way shown")]
         report(setup, study, partial(transfer.show_gains, way=way))
     else:
         target = setup.focus("Target", without=donors if donors and len(donors) == 1 and not rounds.donors else ())

@@ -238,6 +238,7 @@ def test_a_member_that_fails_takes_its_ensembles_with_it():
     result = EnsembleStudy(epivane.rounds(TABLE, start=WEEKS[2], count=2), [NETWORK, "last-value"]).run()
     failed = result.scores.set_index("model")["failed_rounds"]
     assert failed.to_dict() == dict.fromkeys(result.models, 1) | {"baseline": 0, "last-value": 0}
+    assert "too little history to teach a meta-learner" in str(result.answer)
 
 
 def test_the_search_gives_its_trials_as_they_finish_and_backtests_the_best():

@@ -52,7 +52,7 @@ class Leaderboard(Answered):
             return None
         best = next((str(model) for model in ranked.index if model != BASELINE), BASELINE)
         held = ranked["coverage_95"][best]
-        coverage = f"The 95% range of {best} held {held:.0%} of {ranked['forecasts'][best]:,} times."
+        coverage = f"The 95% range of {best} held in {held:.0%} of {ranked['forecasts'][best]:,} forecasts."
         if not self.has(best, BASELINE) or best == BASELINE:
             return Answer(f"Only {some(ranked.index)} has scores {self.place}.", [coverage])
         row = self.difference(best, BASELINE)

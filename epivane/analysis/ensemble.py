@@ -20,7 +20,7 @@ from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
 from epivane.models.base import Fitted
 from epivane.models.published import BEN_YAHIA_NETWORKS
-from epivane.models.stacking import Lesson, Stacking
+from epivane.models.stacking import META_LEARNER, Lesson, Stacking
 from lightning_modules.schedule import Optimizer
 
 MEDIAN_OF_MEMBERS = "plain median"
@@ -47,6 +47,8 @@ class Ensembles(Answered):
         if not self.has(best, stack):
             return Answer(median)
         row = self.difference(stack, best)
+        fits = [block for block in self.blocks if block.model == stack and block.forecasts]
+        untaught = any(META_LEARNER not in [layer.kind for layer in block.layers] for block in fits)
         verdict = opening(row, "Stacking helped", "Stacking hurt", "Stacking did not clearly help")
         return Answer(
             f"{verdict} {self.place}: {stack} {versus(row, member)}.",
@@ -56,6 +58,7 @@ class Ensembles(Answered):
                 median,
                 "The best member is picked with hindsight, so matching it is already worth something.",
             ],
+            ["A fit had too little history to teach a meta-learner, so its stacks are the members' mean."] * untaught,
         )
 
 

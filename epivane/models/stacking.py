@@ -31,6 +31,7 @@ from epivane.models.wrapping import (
 )
 from lightning_modules.schedule import Optimizer, Schedule
 
+META_LEARNER = "Meta-learner"
 _LARGEST_ERROR = 2  # spreads
 _PRIOR_FORECASTS = 100  # with this many replayed, the meta-learner has half its say
 
@@ -116,7 +117,7 @@ class Stacking(Model):
     def layers(self, parameters: Parameters, history: Panel) -> list[Layer]:
         layers = [layer for name, each in self.seeded.items() for layer in each.layers(part(name, parameters), history)]
         meta = sum(weights.size for weights in part("meta", parameters).values())
-        return layers + [Layer("Meta-learner", meta, is_head=False)] * bool(meta)
+        return layers + [Layer(META_LEARNER, meta, is_head=False)] * bool(meta)
 
     def tune(
         self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress

@@ -49,10 +49,20 @@ def show_table(title: str, caption: str, table: pd.DataFrame, columns: Mapping[s
     if len(table):
         with figure(title, caption, table):
             shown = table[[name for name in columns if name in table]]
+            columns = {name: _sized(columns[name], shown[name]) for name in shown.columns}
             for name, column in columns.items():
-                if isinstance(column, dict) and column["type_config"].get("format") == PERCENT:
+                if (column.get("type_config") or {}).get("format") == PERCENT:
                     shown[name] *= 100
             st.dataframe(shown, hide_index=True, placeholder="–", column_config=columns, alt=title)
+
+
+def _sized(column: Any, values: pd.Series) -> Any:
+    """A table keeps the widths of its first rows, which would cut off the longer names that arrive later."""
+    column = st.column_config.Column(column) if isinstance(column, str) else column
+    if values.dtype != "str":
+        return column
+    letters = max(len(text) for text in (column["label"], *values.dropna()))
+    return column | {"width": min(20 + 6 * letters, 520)}
 
 
 def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:

@@ -145,7 +145,9 @@ def test_transfer_from_another_source_then_from_the_suggested_donors(page, expec
     view |= {"from": "2023-11-04", "rounds": 8, "model": "dnn"}
     page.goto(link(online, "transfer", view))
     result = expect_pythons_result(page, expect, study := in_python("transfer", view))
-    expect_table(page, "Gain or harm in each target", result.gains)
+    expect_table(
+        page, "Gain or harm in each target", result.gains.query("model == 'borrowed as is'").sort_values("gain")
+    )
     expect(page.locator("path[aria-label*='Region: Vermont']")).to_be_visible()
 
     alone = in_python("transfer", view | {"region": ["Texas"]}).rounds

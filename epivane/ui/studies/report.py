@@ -98,8 +98,8 @@ def _show_answer(result: Answered, is_whole: bool) -> None:
     answer = result.answer
     st.markdown(f"{'' if is_whole else ':gray-badge[So far] '}**{literal(answer.headline)}**")
     st.markdown("\n".join(f"- {literal(detail)}" for detail in answer.details))
-    for warning in answer.warnings:
-        st.warning(literal(warning), icon=":material/warning:")
+    if answer.warnings:
+        st.warning("  \n".join(map(literal, answer.warnings)), icon=":material/warning:")
 
 
 def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:

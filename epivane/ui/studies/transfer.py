@@ -50,15 +50,15 @@ def choose_donors(setup: Setup) -> tuple[Rounds, list[str] | None]:
 
 def show_gains(result: Gains, way: str) -> None:
     gains = result.gains
-    own = gains[gains["model"] == way]
+    own = gains[gains["model"] == way].sort_values("gain")
     show_ratios("Four ways, on the same dates", result, LOCAL, "the local model")
     if len(gains):
         with st.grid(2, min_column_width=420):
             with figure("Gain or harm, on the map", f"{way.capitalize()}, against local only. Blue is a gain.", own):
                 show_map(result.rounds.dataset, own, GAIN, "Each target's gain from borrowing")
-            columns = {"region": "Target", "model": "Way", "gain": percent("Error saved"), "difference": "Verdict"}
-            caption = "Against local only. Among many targets, about one verdict in twenty is clear by chance alone."
-            show_table("Gain or harm in each target", caption, gains, columns | RATIO_COLUMNS)
+            columns = {"region": "Target", "gain": percent("Error saved"), "difference": "Verdict"}
+            caption = "Most harmed first. Among many targets, up to one verdict in ten is clear by chance alone."
+            show_table("Gain or harm in each target", caption, own, columns | RATIO_COLUMNS)
     if gains["region"].nunique() > 1:
         show_chart(
             "Gain against each target's own history",
