@@ -42,9 +42,8 @@ class Leaderboard(Answered):
     @cached_property
     def by_region(self) -> pd.DataFrame:
         """`relative` in every region that was forecast, chosen or not."""
-        return Backtest(replace(self.rounds, regions=tuple(self.rounds.dataset.places)), self.blocks).relative(
-            by="region"
-        )
+        with_totals = replace(self.rounds, regions=tuple(self.rounds.dataset.places))
+        return Backtest(with_totals, self.blocks).relative(by="region")
 
     def conclude(self) -> Answer | None:
         ranked = self.scores[self.scores["forecasts"] > 0].set_index("model")
@@ -56,12 +55,17 @@ class Leaderboard(Answered):
         if not self.has(best, BASELINE) or best == BASELINE:
             return Answer(f"Only {some(ranked.index)} has scores {self.place}.", [coverage])
         row = self.difference(best, BASELINE)
+        winners = ranked.index[ranked["against_baseline"] == Difference.BETTER]
         if row["difference"] == Difference.BETTER:
             headline = f"{best} did best {self.place}. It {versus(row, NO_CHANGE)}."
+        elif len(winners):
+            headline = (
+                f"{some(winners)} clearly beat {NO_CHANGE} {self.place}. {best} did best on average, but less "
+                f"steadily: it {versus(row, 'the baseline')}."
+            )
         else:
             beat = "beat" if self.leader == BASELINE else "clearly beat"
-            subject = "The best model did not" if Difference.BETTER in set(ranked["against_baseline"]) else "No model"
-            headline = f"{subject} {beat} {NO_CHANGE} {self.place}. The best, {best}, {versus(row, 'the baseline')}."
+            headline = f"No model {beat} {NO_CHANGE} {self.place}. The best, {best}, {versus(row, 'the baseline')}."
         details = [*self._rivals(), *self._elsewhere()]
         if held < _TOO_NARROW:
             return Answer(headline, details, [f"{coverage} Allow for more than that range.", *self._flaws(best)])
