@@ -37,7 +37,8 @@ def score_rounds(
     progress: Progress = ignore_progress,
 ) -> pd.DataFrame:
     """Fit at the first round with enough data, forecast from each, and score beside the baseline."""
-    block = Rounds(dataset, signal, step, tuple(rounds), step.longest_horizon, known_until=known_until)
+    regions = tuple(dataset.places)  # a total has a track record too
+    block = Rounds(dataset, signal, step, tuple(rounds), step.longest_horizon, regions=regions, known_until=known_until)
     [ours], [baseline] = (
         fit_and_replay(block, label, each, progress) for label, each in (("model", model), (BASELINE, Baseline()))
     )
