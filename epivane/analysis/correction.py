@@ -11,13 +11,14 @@ import pandas as pd
 
 from epivane.analysis.answers import Answer, Answered, opening, versus
 from epivane.core.arrays import Floats, is_whole
+from epivane.core.errors import check_count
 from epivane.core.forecast import Forecast
 from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.evaluation.bootstrap import margin
 from epivane.evaluation.replay import Block, Failures, attempt, fit, replay
-from epivane.evaluation.rounds import Rounds, check_count
+from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL

@@ -13,10 +13,10 @@ from epivane.analysis.answers import Answer, Answered, some, versus
 from epivane.analysis.lending import lent, possible_donors
 from epivane.analysis.transfer import borrow
 from epivane.core.arrays import Floats, known_mean, lagged
-from epivane.core.errors import NotEnoughDataError, SourceError
+from epivane.core.errors import NotEnoughDataError, SourceError, check_count
 from epivane.core.panel import Panel
 from epivane.evaluation.relative import relative_scores
-from epivane.evaluation.rounds import Rounds, check_count
+from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.study import Job, Study, baseline_job
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL

@@ -11,10 +11,10 @@ import pandas as pd
 from epivane.analysis.answers import Answer, Answered, versus
 from epivane.analysis.comparison import MODELS_COMPARED, Models
 from epivane.analysis.ensemble import META_LEARNERS, EnsembleStudy, stack_block
-from epivane.core.errors import NotEnoughDataError
+from epivane.core.errors import NotEnoughDataError, check_count
 from epivane.core.progress import Progress, portion
 from epivane.evaluation.replay import Attempt, Block, attempt, fit
-from epivane.evaluation.rounds import Rounds, check_count
+from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.search import BUDGET, GRID, Search, Searchable, importances, ranked, with_settings
 from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
 from epivane.models.regression import Examples

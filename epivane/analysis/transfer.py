@@ -67,7 +67,7 @@ class Gains(Answered):
         best, *others = sorted(rows, key=lambda way: rows[way]["ratio"])
         donors = self.study.lenders
         lenders = some(donors) if len(donors) <= 3 else f"{len(donors)} regions"
-        if theirs := self.rounds.past(self.rounds.origins[-1]).donors:
+        if self.rounds.donors and (theirs := self.rounds.past(self.rounds.origins[-1]).donors):
             lenders += f" ({theirs.signal})"
         verdict = opening(
             rows[best],

@@ -62,9 +62,7 @@ class Forecast:
         for region in regions:
             if region in self.skipped:
                 raise NotEnoughDataError(f"No forecast for {region}: {self.skipped[region]}.")
-        rows = [
-            positions[region if region in positions else match_name(region, positions, "region")] for region in regions
-        ]
+        rows = [positions[match_name(region, positions, "region")] for region in regions]
         return replace(
             self,
             regions=tuple(self.regions[row] for row in rows),

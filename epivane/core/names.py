@@ -10,8 +10,8 @@ _MOST_LISTED = 8
 
 def match_name(typed: str, names: Iterable[str], noun: str, aliases: Mapping[str, str] | None = None) -> str:
     """The name or alias that `typed` spells in any letter case; otherwise an error with the nearest."""
-    known = list(names)
-    if typed in known:
+    known = names if isinstance(names, Mapping) else list(names)  # so that an exact key is found at once
+    if isinstance(typed, str) and typed in known:
         return typed
     spellings = {alias.casefold(): name for alias, name in (aliases or {}).items()}
     spellings |= {name.casefold(): name for name in known}

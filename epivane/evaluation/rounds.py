@@ -4,14 +4,13 @@ import math
 import threading
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache, cached
 
-from epivane.core.errors import InputError, NotEnoughDataError
+from epivane.core.errors import InputError, NotEnoughDataError, check_count
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.dataset import Dataset
@@ -127,11 +126,6 @@ def choose_origins(
     if end is None and (is_whole := dates.isin(ends[:-horizon])).any():
         dates = dates[is_whole]
     return tuple(dates[::-every][: count or ROUNDS][::-1] if start is None else dates[::every][:count])
-
-
-def check_count(name: str, value: object, least: int = 1) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
 
 def distinct_counts(name: str, values: Sequence[int] | int, least: int = 1) -> tuple[int, ...]:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from epivane.core.errors import InputError
+from epivane.core.errors import InputError, check_count
 from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.core.steps import Step
 from epivane.evaluation.backtest import BASELINE
 from epivane.evaluation.replay import fit_and_replay
-from epivane.evaluation.rounds import Rounds, check_count
+from epivane.evaluation.rounds import Rounds
 from epivane.models.base import Model
 from epivane.models.baselines import Baseline
 from epivane.models.catalog import find_model

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from epivane.core.arrays import Floats, Integers, is_whole, previous_index, read_only
-from epivane.core.errors import InputError, LeakError, NotEnoughDataError
+from epivane.core.errors import InputError, LeakError, NotEnoughDataError, check_count
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
@@ -42,9 +42,8 @@ class Model(ABC):
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            value, least = getattr(self, setting.name), int(setting.name != "seed")
-            if setting.type is int and not (isinstance(value, int | np.integer) and value >= least):
-                raise InputError(f"{setting.name} must be a whole number, {least} or more, not {value!r}.")
+            if setting.type is int:
+                check_count(setting.name, getattr(self, setting.name), least=int(setting.name != "seed"))
 
     @property
     @abstractmethod
