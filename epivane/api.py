@@ -4,14 +4,12 @@ import datetime
 from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
 from epivane.analysis.comparison import MODELS_COMPARED, Comparison, Leaderboard, Models
-from epivane.core.errors import InputError
+from epivane.analysis.situation import Situation
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
-from epivane.core.steps import DEFAULT_HORIZON
+from epivane.core.steps import DEFAULT_HORIZON, parse_date
 from epivane.evaluation.rounds import REFIT_EVERY, Rounds, choose_origins
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
@@ -111,8 +109,20 @@ def backtest(
     return Comparison(rounds(source, **options), models, seed=seed).run(progress)
 
 
-def parse_date(date: object) -> pd.Timestamp:
-    try:
-        return pd.Timestamp(datetime.datetime.fromisoformat(str(date).strip()).date())
-    except ValueError:
-        raise InputError(f"Cannot read the date {date!r}. Write it as year-month-day: 2021-06-26.") from None
+def situation(
+    source: SourceLike,
+    *,
+    region: str | None = None,
+    signal: str | None = None,
+    as_of: str | datetime.date | None = None,
+    step: str | None = None,
+    horizon: int = DEFAULT_HORIZON,
+    donors: SourceLike | None = None,
+) -> Situation:
+    """One region's forecast, to be explained or changed. The default region is the total, or the most populous."""
+    dataset = open_dataset(source)
+    signal, period = dataset.find_signal(signal), dataset.find_step(step)
+    origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
+    regions = tuple(dataset.find_regions([dataset.default_region if region is None else region]))
+    lenders = None if donors is None else open_dataset(donors)
+    return Situation(dataset, signal, period, (origin,), horizon, regions=regions, donors=lenders, known_until=origin)

@@ -19,6 +19,8 @@ from rich.progress import Progress as ProgressBar
 from epivane import api
 from epivane.analysis import reports
 from epivane.analysis.comparison import MODELS_COMPARED, Comparison
+from epivane.analysis.scenarios.scenario import Scenario
+from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.core.errors import EpivaneError, InputError
 from epivane.core.export import to_csv
 from epivane.core.progress import Progress
@@ -41,6 +43,8 @@ SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
 DonorsOption = Annotated[str | None, typer.Option(help="Another source to learn from too.")]
 HorizonOption = Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")]
+ModelOption = Annotated[str, typer.Option(help="`epivane models` lists them.")]
+AsOfOption = Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")]
 StepOption = Annotated[str | None, typer.Option(help="day, week or month. Default: week.")]
 
 
@@ -65,9 +69,9 @@ def forecast(
     source: SourceArgument,
     signal: SignalOption = None,
     regions: RegionOption = None,
-    model: Annotated[str, typer.Option(help="`epivane models` lists them.")] = DEFAULT_MODEL,
+    model: ModelOption = DEFAULT_MODEL,
     donors: DonorsOption = None,
-    as_of: Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")] = None,
+    as_of: AsOfOption = None,
     horizon: HorizonOption = DEFAULT_HORIZON,
     step: StepOption = None,
     format: Annotated[Format, typer.Option(case_sensitive=False, help="csv has all 23 quantiles.")] = Format.TABLE,
@@ -96,6 +100,43 @@ def forecast(
     else:
         sys.stdout.write(text)
     for note in reports.forecast_notes(dataset, result):
+        print(note, file=sys.stderr)
+
+
+@commands.command("report")
+def write_brief(
+    source: SourceArgument,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The HTML file to write.")],
+    signal: SignalOption = None,
+    regions: Annotated[
+        list[str] | None, typer.Option("--region", help="A page for each. Default: the total, or the most populous.")
+    ] = None,
+    model: ModelOption = DEFAULT_MODEL,
+    donors: DonorsOption = None,
+    as_of: AsOfOption = None,
+    horizon: HorizonOption = DEFAULT_HORIZON,
+    step: StepOption = None,
+    project: Annotated[Path | None, typer.Option(dir_okay=False, help="A project file, for its annotations.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="One of that project's, or else of the app's own.")] = None,
+) -> None:
+    """Write a one-page brief: the chart, the numbers, the track record, the assumptions and the credits."""
+    from epivane.brief import brief, for_regions  # no other command needs Jinja
+    from epivane.project.contents import Project
+    from epivane.project.files import kept_path, read_kept, read_project
+
+    _check_not_input(out, source, donors, str(project or kept_path()))
+    if not out.parent.is_dir():
+        raise InputError(f"There is no folder {out.parent}.")
+    work = read_project(project) if project else read_kept() if scenario else Project()
+    dataset = _open(source)
+    chosen = dataset.find_regions(regions or [dataset.default_region])
+    lenders = None if donors is None else _open(donors)
+    situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
+    changes = work.scenario_for(scenario, situation) if scenario else Scenario()
+    with _progress("Training") as progress:
+        outcomes = for_regions(WhatIf(situation, changes, model=model), chosen, progress)
+    out.write_text(brief(outcomes, work.annotations if project else ()), encoding="utf-8")
+    for note in (*reports.source_notes(dataset), f"The brief is in {out}."):
         print(note, file=sys.stderr)
 
 

@@ -45,9 +45,16 @@ class Attention(nn.Module):
         return self._split(self.key(memory)), self._split(self.value(memory))
 
     def forward(self, asking: Tensor, remembered: tuple[Tensor, Tensor], positions: Tensor | None = None) -> Tensor:
-        queries = self.query(asking) if positions is None else self.query(asking) + positions
-        answers = nn.functional.scaled_dot_product_attention(self._split(queries), *remembered)
+        answers = nn.functional.scaled_dot_product_attention(self._queries(asking, positions), *remembered)
         return self.output(answers.transpose(1, 2).reshape(asking.shape))
+
+    def weights(self, asking: Tensor, remembered: tuple[Tensor, Tensor], positions: Tensor | None = None) -> Tensor:
+        """What `forward`'s fused kernel does not give back: (members × windows, heads, asking, remembered)."""
+        keys = remembered[0]
+        return (self._queries(asking, positions) @ keys.mT / keys.shape[-1] ** 0.5).softmax(-1)
+
+    def _queries(self, asking: Tensor, positions: Tensor | None) -> Tensor:
+        return self._split(self.query(asking) if positions is None else self.query(asking) + positions)
 
     def _split(self, sequence: Tensor) -> Tensor:
         """-> (members × windows, heads, time, width / heads)."""

@@ -7,10 +7,12 @@ from epivane.core.errors import SourceError
 from epivane.sources.catalog import SOURCES
 from epivane.ui import controls, data
 from epivane.ui.frame import literal, page, show_error
+from epivane.ui.uploading import offer_upload
 
 with page("Data"):
     st.title("Data", anchor=False)
-    st.caption("Each source is downloaded from its publisher on first use, checked, and kept as published.")
+    offer_upload()
+    st.caption("Each public source is downloaded from its publisher on first use, checked, and kept as published.")
     with st.grid(2, min_column_width=340):
         for source in SOURCES.values():
             with st.card(literal(source.title), caption=f"`{source.name}`"):

@@ -3,11 +3,11 @@
 from functools import partial
 
 from epivane.analysis.fine_tuning import PERIODS, UPDATES, FineTuningStudy
-from epivane.ui.controls import choose_model
+from epivane.ui.controls import NETWORKS, choose_model
 from epivane.ui.frame import page
 from epivane.ui.studies.fine_tuning import show_updates
 from epivane.ui.studies.report import report, show_forecasts
-from epivane.ui.studies.setup import NETWORKS, set_up
+from epivane.ui.studies.setup import set_up
 from epivane.ui.widgets import several_numbers
 
 VIEWS = {"updates": "Updates side by side", "forecasts": "Forecasts"}

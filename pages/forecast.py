@@ -5,19 +5,16 @@ import streamlit as st
 from epivane.analysis import wording
 from epivane.ui import controls, data
 from epivane.ui.frame import literal, page
-from epivane.ui.link import Link
+from epivane.ui.head import open_page
 from epivane.ui.overview import show_downloads, show_overview
 from epivane.ui.region_card import show_region
-from epivane.ui.training import Training, worker
+from epivane.ui.training import Training
 
 with page("Forecast"):
-    worker()  # starts loading torch while the page is drawn
-    link = Link("forecast", controls.MOST_REGIONS)
-    source = controls.choose_source(link)
-    st.title("Forecast", anchor=False)
-    notices = st.container()
-    with notices:
-        request = controls.choose_request(link, source)
+    head = open_page("forecast", None, controls.MOST_REGIONS)
+    link, source = head.link, head.source
+    with head.notices:
+        request = controls.choose_request(link, source, head.dataset, head.copy)
         st.caption(
             f"{literal(source.title)}, with data up to **{wording.day(request.selection.origin)}**. "
             f"{literal(source.attribution)}"
@@ -28,9 +25,7 @@ with page("Forecast"):
                 controls.offer_refresh(source, "Refresh")
 
     display = controls.choose_display(link, request.selection)
-    link.write()
-    with notices:
-        link.show_problems()
+    head.settle(request.selection.origin, request.regions)
 
     training = Training(request)
     with st.container():
@@ -40,5 +35,5 @@ with page("Forecast"):
     for region in request.regions:
         show_region(request, display, region, forecast, training)
     if forecast:
-        show_downloads(request, forecast)
+        show_downloads(request, forecast, training)
         show_overview(request, display, forecast)

@@ -5,11 +5,11 @@ from functools import partial
 
 from epivane.analysis.donors import DonorStudy
 from epivane.analysis.transfer import BORROWED, LENGTHS, POOLED, TUNED, WAYS, TransferStudy
-from epivane.ui.controls import choose_model
+from epivane.ui.controls import NETWORKS, choose_model
 from epivane.ui.frame import page
 from epivane.ui.studies import transfer
 from epivane.ui.studies.report import report, show_forecasts
-from epivane.ui.studies.setup import NETWORKS, set_up
+from epivane.ui.studies.setup import set_up
 from epivane.ui.widgets import switch
 
 VIEWS = {

@@ -17,9 +17,7 @@ from epivane.evaluation.study import Job, Study, baseline_job, model_job
 from epivane.models.base import Model
 from epivane.models.baselines import Baseline
 from epivane.models.catalog import DEFAULT_MODEL, find_model
-from epivane.models.sequence_network import SequenceNetwork
-from epivane.models.stacking import Stacking
-from epivane.models.wrapping import Wrapper
+from epivane.models.settings import main_settings, with_settings
 
 Models = str | Model | Iterable[str | Model] | Mapping[str, str | Model]
 
@@ -160,7 +158,8 @@ class WindowSweep(Study[Sweep]):
         model = find_model(self.model)
         if not has_window(model):
             raise InputError(f"{model.name} has no window to vary. Choose one of the papers' networks.")
-        sized = {f"window {size}": _with_window(model, size) for size in distinct_counts("windows", self.windows)}
+        sizes = distinct_counts("windows", self.windows)
+        sized = {f"window {size}": with_settings(model, {"window": size}) for size in sizes}
         return Comparison(self.rounds, sized, seed=self.seed).jobs()
 
     def result(self, parts: Sequence[Any]) -> Sweep:
@@ -181,12 +180,4 @@ def labelled(models: Models) -> dict[str, Model]:
 
 
 def has_window(model: Model) -> bool:
-    return _with_window(model, 1) != _with_window(model, 2)
-
-
-def _with_window(model: Model, window: int) -> Model:
-    if isinstance(model, Wrapper):
-        return replace(model, base=_with_window(model.base, window))
-    if isinstance(model, Stacking):
-        return replace(model, learners=tuple(_with_window(learner, window) for learner in model.learners))
-    return replace(model, window=window) if isinstance(model, SequenceNetwork) else model
+    return "window" in main_settings(model)

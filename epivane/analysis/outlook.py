@@ -21,6 +21,17 @@ def compared_periods(history: Panel, horizon: int) -> int:
     return min(horizon, WEEK) if history.step is Step.DAY and not history.is_level else 1
 
 
+def compared_spans(history: Panel, reported_step: Step, horizon: int) -> tuple[str, str]:
+    """What `outlook` compares, in words: the end of the forecast, and the latest reports."""
+    if history.is_level and reported_step is Step.DAY:
+        return "day", "latest reported day"
+    if history.step is not Step.DAY:
+        return history.step, f"latest reported {history.step}"
+    days = compared_periods(history, horizon)
+    span = "day" if days == 1 else f"{days} days"
+    return span, f"latest reported {span}" if days == WEEK else f"same {span} of the latest reported week"
+
+
 def outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
     """A row for each region, comparing the forecast's last period with the latest reported one.
 

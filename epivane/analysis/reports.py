@@ -77,17 +77,25 @@ def models() -> str:
     return "\n".join([*lines, "Any model can be wrapped: fine-tuned-NAME, transferred-NAME, NAME-markov.", ""])
 
 
-def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:
-    """What a reader of the numbers alone would miss."""
+def recent_oddities(dataset: Dataset, signal: str, origin: pd.Timestamp, regions: Sequence[str]) -> list[str]:
+    return [
+        f"{row['region']}, {row['last'].date()}: {row['kind'].lower()}, {row['treatment']}."
+        for row in most_recent(list_oddities(dataset, signal, origin, regions), origin).to_dict("records")
+    ]
+
+
+def source_notes(dataset: Dataset) -> list[str]:
     notes = list(dataset.notes)
     if dataset.source and dataset.source.live:
         notes.append(f"{holding(dataset.source)} To refresh: epivane sources fetch {dataset.source.name}")
+    return notes
+
+
+def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:
+    """What a reader of the numbers alone would miss."""
+    notes = source_notes(dataset)
     skipped = [f"No forecast for {region}: {reason}." for region, reason in forecast.skipped.items()]
-    recent = most_recent(list_oddities(dataset, forecast.signal, forecast.origin, forecast.regions), forecast.origin)
-    flagged = [
-        f"{row['region']}, {row['last'].date()}: {row['kind'].lower()}, {row['treatment']}."
-        for row in recent.to_dict("records")
-    ]
+    flagged = recent_oddities(dataset, forecast.signal, forecast.origin, forecast.regions)
     for lines, rest in (
         (skipped, "regions have no forecast"),
         (flagged, "recent oddities: see epivane inspect"),

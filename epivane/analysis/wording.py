@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 from epivane.analysis.verdict import Verdict
 from epivane.evaluation.rounds import Rounds
+from epivane.models.baselines import Baseline
 from epivane.sources.store import Stored
 
 LONGEST_DOUBLING = 365  # days; anything slower is steady
@@ -37,6 +38,10 @@ def chance(share: float) -> str:
 
 def day(when: date) -> str:
     return f"{when.day} {when:%B %Y}"
+
+
+def ending(span: str, last: date) -> str:
+    return f"on {day(last)}" if span == "day" else f"in the {span} ending {day(last)}"
 
 
 def rounds(tested: Rounds) -> str:
@@ -73,6 +78,11 @@ def likelihood(share: float) -> str:
     if 0.4 < share < 0.6:
         return "about as likely as not"
     return f"{'very ' if abs(share - 0.5) >= 0.4 else ''}{'likely' if share > 0.5 else 'unlikely'}"
+
+
+def track_record(verdict: Verdict, model: str) -> str:
+    skill = "is the no-change baseline itself" if model == Baseline.name else against_baseline(verdict)
+    return f"In {verdict.rounds} recent rounds here, this model {skill}. {coverage(verdict)}"
 
 
 def against_baseline(verdict: Verdict) -> str:

@@ -18,6 +18,11 @@ def number_axis() -> alt.Axis:
     return alt.Axis(tickCount=4, labelExpr=f"datum.label && replace({label}, 'G', 'B')", labelSeparation=10)
 
 
+def date_axis(grid: bool = False) -> alt.Axis:
+    label = "timeFormat(datum.value, date(datum.value) == 1 ? '%b %Y' : '%-d %b')"
+    return alt.Axis(labelExpr=label, tickCount=alt.ExprRef("min(ceil(width / 110), 8)"), labelSeparation=10, grid=grid)
+
+
 def line_chart(
     table: pd.DataFrame, title: str, x_title: str, y_title: str, lines: Sequence[str], log: bool = False
 ) -> alt.Chart:
@@ -50,18 +55,27 @@ def line_chart(
     )
 
 
-def heat_map(table: pd.DataFrame, title: str, value_title: str) -> alt.Chart:
-    """`table` has `x` as days, `line` as each unit's number, and `y` as its value."""
-    cells = pd.DataFrame({"day": table["x"].dt.strftime("%Y-%m-%d"), "unit": table["line"].astype(int)})
-    colours = alt.Scale(range=palette.FALLING_TO_RISING, domainMid=0)
-    months = sorted(day for day in cells["day"].unique() if day.endswith("-01"))
+def heat_map(table: pd.DataFrame, title: str, value_title: str, top: float | None = None) -> alt.Chart:
+    """`table` has `x` as dates, `line` as each unit's number, and `y` as its value. Colours reach to ±`top`."""
+    step = table["x"].drop_duplicates().diff().min()
+    cells = pd.DataFrame({"x": table["x"], "start": table["x"] - step, "unit": table["line"].astype(int)})
+    colours = (
+        alt.Scale(range=palette.FALLING_TO_RISING, domainMid=0)
+        if top is None
+        else alt.Scale(
+            domain=[-top, -top / 3, 0, top / 3, top], range=palette.FALLING_TO_RISING, clamp=True, interpolate="lab"
+        )
+    )
     return (
         alt.Chart(cells.assign(value=table["y"].round(3)), title=title, height=300)
-        .mark_rect()
+        .transform_calculate(next_unit="datum.unit + 1")
+        .mark_rect(aria=False, tooltip=None)  # tens of thousands of labels would slow the browser
         .encode(
-            alt.X("day:O", title="Date", axis=alt.Axis(values=months, labelAngle=-40)),
-            alt.Y("unit:O", title="Unit", axis=alt.Axis(values=list(range(0, cells["unit"].max(), 25)))),
-            alt.Color("value:Q", title=value_title, scale=colours),
+            alt.X("start:T", title=None, axis=date_axis()),
+            alt.Y("unit:Q", title="Unit", scale=alt.Scale(nice=False)),
+            alt.Color("value:Q", title=value_title, scale=colours, legend=alt.Legend(orient="bottom", tickCount=3)),
+            x2="x:T",
+            y2="next_unit:Q",
         )
     )
 

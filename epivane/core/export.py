@@ -1,12 +1,21 @@
 """Tables as CSV text."""
 
+import re
+
 import pandas as pd
+
+_FORMULA = r"([=+\-@\t\r])"
 
 
 def to_csv(table: pd.DataFrame) -> str:
     """CSV in which a spreadsheet takes no text cell for a formula."""
     guarded = {
-        column: table[column].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+        column: table[column].str.replace(f"^{_FORMULA}", r"'\1", regex=True)
         for column in table.columns[table.dtypes == "str"]
     }
     return table.assign(**guarded).to_csv(index=False, float_format="%.12g", lineterminator="\n")
+
+
+def unguarded(cell: str) -> str:
+    """The text that `to_csv` was given."""
+    return re.sub(f"^'{_FORMULA}", r"\1", cell)

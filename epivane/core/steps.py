@@ -1,5 +1,6 @@
 """The time steps that data comes in and forecasts go out in."""
 
+import datetime
 from enum import StrEnum
 
 import pandas as pd
@@ -39,12 +40,15 @@ class Step(StrEnum):
     def longest_horizon(self) -> int:
         return 56 if self is Step.DAY else 8
 
+    @property
+    def frequency(self) -> str:
+        return {Step.DAY: "D", Step.WEEK: "7D", Step.MONTH: "ME"}[self]
+
     def spell(self, periods: int) -> str:
         return f"{periods} {self}{'' if periods == 1 else 's'}"
 
     def dates(self, first: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
-        frequency = {Step.DAY: "D", Step.WEEK: "7D", Step.MONTH: "ME"}[self]
-        return pd.date_range(first, periods=periods, freq=frequency, unit="s")
+        return pd.date_range(first, periods=periods, freq=self.frequency, unit="s")
 
     def dates_after(self, origin: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
         return self.dates(origin, periods + 1)[1:]
@@ -52,3 +56,10 @@ class Step(StrEnum):
     def check_horizon(self, horizon: object) -> None:
         if horizon not in range(1, self.longest_horizon + 1):
             raise InputError(f"The horizon must be from 1 to {self.spell(self.longest_horizon)}, not {horizon!r}.")
+
+
+def parse_date(date: object) -> pd.Timestamp:
+    try:
+        return pd.Timestamp(datetime.datetime.fromisoformat(str(date).strip()).date())
+    except ValueError:
+        raise InputError(f"Cannot read the date {date!r}. Write it as year-month-day: 2021-06-26.") from None

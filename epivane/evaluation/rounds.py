@@ -1,20 +1,19 @@
 """The forecast dates of a backtest, what was known at each, and what then happened."""
 
 import math
-import threading
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from cachetools import LRUCache, cached
 
 from epivane.core.errors import InputError, NotEnoughDataError, check_count
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import history, origins
+from epivane.sources.memory import Memory
 
 ROUNDS = 16
 REFIT_EVERY = 8  # rounds
@@ -60,7 +59,12 @@ class Rounds:
     def key(self) -> Hashable:
         """Equal for rounds that give the same forecasts."""
         data = (self.dataset.fingerprint, self.donors and self.donors.fingerprint)
-        return (*data, self.signal, self.step, self.origins, self.horizon, self.refit_every, self.regions)
+        dates = (self.origins, self.horizon, self.refit_every, self.known_until)
+        return (*data, self.signal, self.step, *dates, self.regions)
+
+    @property
+    def is_private(self) -> bool:
+        return self.dataset.is_private or bool(self.donors and self.donors.is_private)
 
     @property
     def every(self) -> int:
@@ -141,15 +145,14 @@ def _bytes(panel: Panel) -> int:
     return sum(values.nbytes for values in panel.values.values()) + (_bytes(panel.donors) if panel.donors else 0)
 
 
-def _key(
-    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None, alone: bool = False
-) -> Hashable:
-    return dataset.fingerprint, signal, step, origin, donors and donors.fingerprint, alone
-
-
 # Repairing an origin's history takes longer than forecasting from it, and every model needs the same one.
-@cached(LRUCache(_KEPT_BYTES, _bytes), _key, threading.Lock())
+_HISTORIES = Memory(_KEPT_BYTES, _bytes)
+
+
 def _history(
     dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None, alone: bool = False
 ) -> Panel:
-    return history(dataset.only(signal) if alone else dataset, signal, step, origin, donors)
+    def repair() -> Panel:
+        return history(dataset.only(signal) if alone else dataset, signal, step, origin, donors)
+
+    return _HISTORIES.recall(dataset, donors, (signal, step, origin, alone), repair)

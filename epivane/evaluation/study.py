@@ -28,10 +28,15 @@ class Job:
     rounds: Rounds
     settings: tuple[Hashable, ...]
     arms: int = 1  # how many models' forecasts come of it
+    is_personal: bool = False  # its settings are a user's own scenario or annotation
 
     @property
     def key(self) -> Hashable:
         return self.work, self.rounds.key, self.settings
+
+    @property
+    def is_private(self) -> bool:
+        return self.is_personal or self.rounds.is_private
 
     @property
     def forecasts(self) -> int:

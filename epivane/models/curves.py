@@ -80,6 +80,10 @@ class Curves:
             return in_days(Projection(quantiles, correlation), history, horizon)
         return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon])
 
+    def reach(self, row: int, weeks: int) -> tuple[float, Floats]:
+        """A region's median change, `weeks` or months after the origin, is the first + medians @ the second."""
+        return 0.0, np.eye(STEPS)[min(silence(self.logs)[row] + weeks, STEPS) - 1]
+
     def _counts(self, median: Floats, spread: Floats) -> Floats:
         """From changes in the logs, a period apart."""
         # A region that has fallen silent needs steps past the trained ones: hold the median, and widen.

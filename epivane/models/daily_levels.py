@@ -9,7 +9,7 @@ import numpy as np
 from epivane.core.arrays import Floats, Integers, lagged, trailing_mean
 from epivane.core.panel import Panel
 from epivane.core.steps import WEEK
-from epivane.models.base import Projection
+from epivane.models.base import Projection, silence
 from epivane.models.curves import STEPS, Curves
 from epivane.models.daily import blended_correlation, blending
 from epivane.models.features import period_changes
@@ -53,6 +53,11 @@ class DailyLevels(Curves):
         blend = blending(np.arange(1, self.ahead[-1] + 1), self.ahead)  # (days, steps)
         quantiles = self._counts(blend @ (expected + unit * median), blend @ (unit * spread))
         return Projection(quantiles[:, :horizon], blended_correlation(blend[:horizon], correlation))
+
+    def reach(self, row: int, weeks: int) -> tuple[float, Floats]:
+        expected, unit = (part[self.latest][row] for part in self._frame)
+        [blend] = blending(silence(self.logs)[[row]] + WEEK * weeks, self.ahead)
+        return float(blend @ expected), blend * unit
 
     @cached_property
     def _frame(self) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ A feature at a period uses that period and earlier ones alone, and none depends 
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,32 @@ _YEAR = 365.25  # days
 _YEAR_END = (-17.5, -10.5, -3.5, 3.5, 10.5)  # days from the new year, when holidays bend reporting
 
 Mean = Callable[[Floats, int], Floats]
+
+
+class Input(NamedTuple):
+    name: str  # {lead} stands for the leading signal
+    lag: int | None = None  # periods before the last report; None if it sums up many
+    is_measured: bool = True  # and is not the calendar or a flag
+
+
+GROWTH, SIZE, RAGGEDNESS = "Growth here", "Size of the count", "Raggedness of the curve"
+BELOW_PEAK, COMMON_GROWTH = "Distance below the year's peak", "Growth in all regions"
+LEAD_GROWTH, LEAD_RATIO, GAPS = "Growth of {lead}", "Level of {lead} in proportion", "Gaps, or a short history"
+# In the order of `features`.
+INPUTS = (
+    *(Input(GROWTH, lag) for lag in range(8)),
+    *map(Input, (SIZE, SIZE, BELOW_PEAK, "Rise since the last trough", "Height against the recent mean")),
+    *[Input(RAGGEDNESS)] * 2,
+    Input(GAPS, is_measured=False),
+    *(Input(COMMON_GROWTH, lag) for lag in range(4)),
+    *[Input("Stage of the wave in all regions")] * 2,
+    *(Input(LEAD_GROWTH, lag) for lag in range(5)),
+    *[Input(LEAD_RATIO)] * 2,
+    Input("Growth of {lead} in all regions", 0),
+    Input(GAPS, is_measured=False),
+    *[Input("New-year holidays", is_measured=False)] * len(_YEAR_END),
+    *[Input("Season", is_measured=False)] * 4,
+)
 
 
 def features(logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean: Mean = trailing_mean) -> Floats:

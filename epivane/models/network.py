@@ -16,6 +16,7 @@ from epivane.models.base import Layer, Model, Parameters, Projection
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.curves import KNOT_SCORES, KNOTS, STEPS, Curves
 from epivane.models.daily_levels import DailyLevels
+from epivane.models.features import Input
 from epivane.models.loading import load_torch
 from epivane.models.windows import Windows, gather_windows, latest_windows
 from lightning_modules.schedule import Schedule
@@ -49,6 +50,10 @@ class Network(Model):
     @abstractmethod
     def build(self, layout: "Layout") -> "Forecaster": ...
 
+    def inputs(self, curves: Curves) -> list[Input]:
+        """What each value of one flattened window is, for explanations."""
+        return []
+
     def prepare(self, module: "Forecaster", years: float) -> None:
         """Called before training, with the length of the longest history."""
 
@@ -62,7 +67,7 @@ class Network(Model):
         random = np.random.default_rng(self.seed)
         by_day = self.reads_daily_levels and history.step is Step.DAY and history.is_level
         view = {"by_day": np.ones(1)} if by_day else {}
-        own, donors = _curves(view, history), _curves(view, history.donors) if history.donors else None
+        own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
         lead = own.best_lead()
         windows = gather_windows(self.read, own, lead, donors, random, history.is_lent)
 
@@ -79,7 +84,7 @@ class Network(Model):
         training.train(module, self._schedule, windows.inputs, windows.targets, _STEP_WEIGHTS, draws, progress)
 
         rows = _calibration_rows(windows, left_out_by >= 0, random)
-        held_out = self._outputs(module, windows.inputs[rows])[left_out_by[rows], np.arange(len(rows))]
+        held_out = self.outputs(module, windows.inputs[rows])[left_out_by[rows], np.arange(len(rows))]
         errors = (windows.targets[rows] - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
         return (
             training.weights_of(module)
@@ -97,7 +102,7 @@ class Network(Model):
         load_torch()
         from epivane.models import training
 
-        own = _curves(parameters, history)
+        own = curves_for(parameters, history)
         windows = latest_windows(self.read, own, int(parameters["lead"][0]), int(np.sum(own.dates > since)))
         if not len(windows.inputs):
             return parameters
@@ -112,9 +117,9 @@ class Network(Model):
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
         if "by_day" in parameters and not history.is_level:
             raise InputError(f"This model was fitted on a daily level, and {history.signal} is not one. Fit it again.")
-        own = _curves(parameters, history)
+        own = curves_for(parameters, history)
         inputs = self.read(own, int(parameters["lead"][0]))[own.latest]
-        outputs = self._outputs(self._restored(parameters, inputs), inputs)
+        outputs = self.outputs(self.restored(parameters, inputs), inputs)
         medians = outputs[..., _MIDDLE, None]
         median = medians.mean(axis=0)
         # The members' disagreement adds to their own spread, as variances do.
@@ -126,14 +131,14 @@ class Network(Model):
         load_torch()
         from epivane.models import training
 
-        inputs = self.read(_curves(parameters, history.select(history.regions[:1])), -1)[0]
+        inputs = self.read(curves_for(parameters, history.select(history.regions[:1])), -1)[0]
         return training.layers_of(self._module(inputs))
 
     def activations(self, parameters: Parameters, history: Panel) -> Floats:
         """What the dense head is given at each period that it reads: (members, regions, periods, units...)."""
-        inputs = self.read(_curves(parameters, history), int(parameters["lead"][0]))
+        inputs = self.read(curves_for(parameters, history), int(parameters["lead"][0]))
         windows = np.concatenate(inputs)
-        encoded = self._run(self._restored(parameters, windows), windows, encoded=True)
+        encoded = self._run(self.restored(parameters, windows), windows, encoded=True)
         return encoded.reshape(self.members, *inputs.shape[:2], *encoded.shape[2:])
 
     @property
@@ -150,7 +155,7 @@ class Network(Model):
         window, channels = (1, *inputs.shape[1:])[-2:]
         return self.build(Layout(Members([self.seed], self.members), window, channels, KNOTS, STEPS))
 
-    def _restored(self, parameters: Parameters, inputs: Floats) -> "Forecaster":
+    def restored(self, parameters: Parameters, inputs: Floats) -> "Forecaster":
         load_torch()
         from epivane.models import training
 
@@ -161,12 +166,12 @@ class Network(Model):
 
         return training.run(module, np.broadcast_to(inputs, (self.members, *inputs.shape)), encoded)
 
-    def _outputs(self, module: "Forecaster", inputs: Floats) -> Floats:
+    def outputs(self, module: "Forecaster", inputs: Floats) -> Floats:
         """Changes in log(1 + count): (members, windows, steps, knots)."""
         return self._run(module, inputs).swapaxes(-1, -2)
 
 
-def _curves(parameters: Parameters, panel: Panel) -> Curves:
+def curves_for(parameters: Parameters, panel: Panel) -> Curves:
     return (DailyLevels if "by_day" in parameters else Curves).of(panel)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, trailing_mean
 from epivane.models.curves import Curves
-from epivane.models.features import CALENDAR, SEASON, features, format_1_mean
+from epivane.models.features import CALENDAR, INPUTS, SEASON, Input, features, format_1_mean
 from epivane.models.network import Network
 
 if TYPE_CHECKING:
@@ -31,6 +31,9 @@ class QuantileNetwork(Network):
     def read(self, curves: Curves, lead: int) -> Floats:
         days = None if curves.dates.empty else curves.dates.day_of_year.to_numpy(np.float64)
         return features(curves.logs, curves.leading(lead), days, format_1_mean if self.from_format_1 else trailing_mean)
+
+    def inputs(self, curves: Curves) -> list[Input]:
+        return list(INPUTS)
 
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.perceptron import QuantilePerceptron

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from epivane.core.arrays import Floats
 from epivane.models.architectures import Architecture
 from epivane.models.curves import Curves
+from epivane.models.features import Input
 from epivane.models.network import Network
-from epivane.models.sequences import sequences
+from epivane.models.sequences import sequence_inputs, sequences
 
 if TYPE_CHECKING:
     from lightning_modules.base import Forecaster
@@ -35,6 +36,9 @@ class SequenceNetwork(Network):
 
     def read(self, curves: Curves, lead: int) -> Floats:
         return sequences(curves, lead, self.window, self.architecture.peers)
+
+    def inputs(self, curves: Curves) -> list[Input]:
+        return sequence_inputs(curves, self.window, self.architecture.peers)
 
     def build(self, layout: "Layout") -> "Forecaster":
         return self.architecture.build(layout)

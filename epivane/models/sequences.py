@@ -7,9 +7,27 @@ from epivane.core.arrays import Floats, Integers, lagged, trailing_max, trailing
 from epivane.core.steps import WEEK
 from epivane.models.curves import Curves
 from epivane.models.daily_levels import DailyLevels
-from epivane.models.features import common_change, held, period_changes, squashed
+from epivane.models.features import (
+    BELOW_PEAK,
+    COMMON_GROWTH,
+    GAPS,
+    GROWTH,
+    LEAD_GROWTH,
+    LEAD_RATIO,
+    RAGGEDNESS,
+    SIZE,
+    Input,
+    common_change,
+    held,
+    period_changes,
+    squashed,
+)
 
 _LIKENESS_PERIODS = 26
+_TURN = "Change in growth"
+# In the order of `_of_counts` and `_of_levels`.
+_COUNT_CHANNELS = (GROWTH, SIZE, SIZE, BELOW_PEAK, RAGGEDNESS, COMMON_GROWTH, LEAD_GROWTH, LEAD_RATIO, GAPS)
+_LEVEL_CHANNELS = (GROWTH, GROWTH, _TURN, _TURN, _TURN, RAGGEDNESS, SIZE, BELOW_PEAK, GAPS)
 
 
 def sequences(curves: Curves, lead: int, window: int, peers: int = 0) -> Floats:
@@ -23,6 +41,12 @@ def sequences(curves: Curves, lead: int, window: int, peers: int = 0) -> Floats:
     theirs = np.stack([np.take_along_axis(own[..., 0], others[..., [peer]], axis=-3) for peer in range(peers)], axis=-1)
     likeness = np.broadcast_to(likeness[..., None, :], theirs.shape)
     return np.concatenate([own, theirs * (likeness > 0), likeness], axis=-1, dtype=own.dtype)
+
+
+def sequence_inputs(curves: Curves, window: int, peers: int) -> list[Input]:
+    names = [*(_LEVEL_CHANNELS if isinstance(curves, DailyLevels) else _COUNT_CHANNELS)]
+    names += ["Growth in like regions"] * peers + ["Likeness of other regions"] * peers
+    return [Input(name, lag, name != GAPS) for lag in reversed(range(window)) for name in names]
 
 
 def _of_counts(logs: Floats, lead: Floats | None) -> list[Floats]:

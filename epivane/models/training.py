@@ -23,7 +23,7 @@ for _name in ("pytorch_lightning", "lightning_fabric"):
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Small networks gain nothing from more, and the result then does not depend on the number of cores."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -31,6 +31,10 @@ def _one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def tensor(array: Floats) -> torch.Tensor:
+    return torch.tensor(array, dtype=torch.float32)
 
 
 def train(
@@ -46,10 +50,7 @@ def train(
 
     `draws` are rows of `inputs` and `targets`. NaN targets are masked.
     """
-    tables = [
-        torch.tensor(table, dtype=torch.float32)
-        for table in (inputs, np.nan_to_num(targets), weights * np.isfinite(targets))
-    ]
+    tables = [tensor(table) for table in (inputs, np.nan_to_num(targets), weights * np.isfinite(targets))]
 
     def batches() -> Iterator[Batch]:
         for done, rows in enumerate(torch.from_numpy(draws)):
@@ -59,7 +60,7 @@ def train(
             yield Batch(*(table.index_select(0, rows.flatten()).unflatten(0, rows.shape) for table in tables))
 
     network.schedule, network.losses = schedule, []
-    with _one_thread(), warnings.catch_warnings():
+    with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on loaders and hardware
         trainer = Trainer(accelerator="cpu", devices=1, max_steps=len(draws), barebones=True)
         trainer.fit(network.train(), batches())
@@ -102,7 +103,7 @@ def layers_of(network: Forecaster) -> list[Layer]:
 
 def weights_of(network: Forecaster) -> dict[str, Floats]:
     """Arrays whose first axis is the members."""
-    return {name: tensor.double().numpy() for name, tensor in network.state_dict().items()}
+    return {name: weights.double().numpy() for name, weights in network.state_dict().items()}
 
 
 def restore(network: Forecaster, weights: Mapping[str, Floats]) -> Forecaster:
@@ -116,6 +117,6 @@ def run(network: Forecaster, inputs: Floats, encoded: bool = False) -> Floats:
     if not inputs.shape[1]:  # for the shape alone
         return run(network, np.zeros((len(inputs), 1, *inputs.shape[2:])), encoded)[:, :0]
     network.eval()
-    with _one_thread(), torch.inference_mode():
-        parts = torch.tensor(inputs, dtype=torch.float32).split(_WINDOWS_AT_ONCE, dim=1)
+    with one_thread(), torch.inference_mode():
+        parts = tensor(inputs).split(_WINDOWS_AT_ONCE, dim=1)
         return torch.cat([call(part) for part in parts], dim=1).double().numpy()

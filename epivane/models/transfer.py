@@ -24,8 +24,10 @@ class Transferred(Wrapper):
         donor = self.donor or "the one with the highest counts so far"
         return f"{self.base.name}, which of all the regions learns only from {donor}."
 
-    def learn(self, history: Panel, progress: Progress) -> Parameters:
+    def taught(self, history: Panel) -> Panel:
         # The paper chose Maharashtra for having the most cases.
         worst_hit = history.regions[int(np.nansum(history.target, axis=1).argmax())]
-        donor = match_name(self.donor or worst_hit, history.regions, "region")
-        return nest("base", self.inner.learn(history.select([donor]), progress))
+        return history.select([match_name(self.donor or worst_hit, history.regions, "region")])
+
+    def learn(self, history: Panel, progress: Progress) -> Parameters:
+        return nest("base", self.inner.learn(self.taught(history), progress))

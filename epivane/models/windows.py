@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Integers
+from epivane.core.arrays import Floats, Integers, Mask
 from epivane.models.curves import Curves
 
 _HALF_LIFE = 26  # weeks or months, of the extra weight on recent windows
@@ -51,11 +51,17 @@ def latest_windows(read: Reader, own: Curves, lead: int, periods: int) -> Window
     return _windows(own, read(own, lead), first_target=own.logs.shape[-1] - periods)
 
 
+def examples(curves: Curves, targets: Floats | None = None) -> Mask:
+    """The periods that can be learned from: (..., regions, periods)."""
+    targets = curves.targets() if targets is None else targets
+    # A region has no say before its first case: that it is listed at all may be news from the future.
+    return np.isfinite(targets).any(axis=-1) & (np.fmax.accumulate(curves.logs, axis=-1) > 0)
+
+
 def _windows(curves: Curves, inputs: Floats, is_own: bool = False, first_target: int = 0) -> Windows:
     logs, targets = curves.logs, curves.targets()
     targets[..., np.add.outer(np.arange(logs.shape[-1]), curves.ahead) < first_target] = np.nan
-    # A region has no say before its first case: that it is listed at all may be news from the future.
-    usable = np.isfinite(targets).any(axis=-1) & (np.fmax.accumulate(logs, axis=-1) > 0)
+    usable = examples(curves, targets)
     age = np.broadcast_to(np.arange(logs.shape[-1])[::-1] // curves.stride, logs.shape)[usable]
     chances = logs[usable] + 1  # large counts have the clearer trends
     if is_own:

@@ -32,6 +32,10 @@ class Wrapper(Model):
     def inner(self) -> Model:
         return reseeded(self.base, self.seed)
 
+    def taught(self, history: Panel) -> Panel:
+        """What of the history `base` learns from."""
+        return history
+
     def periods_needed(self, step: Step) -> int:
         return self.base.periods_needed(step)
 

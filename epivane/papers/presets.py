@@ -105,6 +105,18 @@ PRESETS = (
     ),
     *(
         Preset(
+            "explain",
+            region,
+            "Pandianchery's LSTM, borrowed from Maharashtra and trained locally, on active cases in 2021.",
+            {"source": "india", "signal": "active", "region": region, "as_of": pandianchery.DAYS[-1].date()}
+            | {"step": "day", "horizon": WEEK, "view": "hidden", "recurrent": pandianchery.LOCAL}
+            | {"donor": pandianchery.DONOR, "trained_until": pandianchery.TRAINED_UNTIL.date()},
+            [("pandianchery", "states")] if region == pandianchery.EXPLAINED[0] else [],
+        )
+        for region in pandianchery.EXPLAINED
+    ),
+    *(
+        Preset(
             "markov",
             region,
             "Ma's 4-unit LSTM, on daily cases from 13 November 2020, with a chain over this country's training errors.",

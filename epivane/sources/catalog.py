@@ -47,7 +47,7 @@ class Source:
 
     @property
     def attribution(self) -> str:
-        return f"From {self.credit}. Licence: {self.licence}."
+        return f"From {self.credit}." + f" Licence: {self.licence}." * bool(self.licence)
 
 
 def _jhu_file(path: str) -> PublishedFile:
@@ -211,6 +211,33 @@ _SOURCES = (
         import_scripts=("stringency",),
         regions=185,
         notes=("An index from 0 to 100, for countries and some of their states. A blank is unknown, not no policy.",),
+    ),
+    Source(
+        name="measures",
+        title="COVID-19 measures, countries",
+        credit="the Oxford COVID-19 Government Response Tracker",
+        licence="CC BY 4.0",
+        files=tuple(
+            PublishedFile(
+                "OxCGRT/covid-policy-tracker-legacy",
+                "73d422987c9d5b7e10275b884330f18a0a5aa107",
+                f"legacy_data_202207/timeseries/{name}.csv",
+            )
+            for name in (
+                "c1_school_closing",
+                "c2_workplace_closing",
+                "c3_cancel_public_events",
+                "c4_restrictions_on_gatherings",
+                "c5_close_public_transport",
+                "c6_stay_at_home_requirements",
+                "c7_movementrestrictions",
+                "c8_internationaltravel",
+                "h6_facial_coverings",
+            )
+        ),
+        import_scripts=("measures",),
+        regions=187,
+        notes=("Nine measures, to 2022-12-31. A country has the strictest level that was in force anywhere in it.",),
     ),
     Source(
         name="india-map",

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from epivane.core.arrays import Floats, at, lagged, previous_index
 from epivane.core.errors import InputError
@@ -43,6 +44,15 @@ class Dataset:
         return self.source.name if self.source else "your table"
 
     @property
+    def is_private(self) -> bool:
+        """Nothing that comes of it may be kept where another viewer's request could find it."""
+        return self.source is None
+
+    def measure(self, signal: str) -> str:
+        """What a signal counts, in words."""
+        return self.source.signals[signal] if self.source else signal
+
+    @property
     def default_region(self) -> str:
         """The total if there is one, or else the most populous region."""
         return self.most_populous(self.places)
@@ -50,12 +60,18 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that a forecast depends on."""
-        panel = self.panel
+        return self.fingerprint_until(self.panel.last_seen)
+
+    def fingerprint_until(self, date: pd.Timestamp) -> str:
+        """Of the data up to `date`, so that it stays the same when later reports are added."""
+        panel = self.panel.until(date)
         totals = [region for region, place in self.places.items() if place.is_total]
         names = (panel.regions, totals, list(panel.values), sorted(panel.levels), sorted(self.totals))
         digest = hashlib.sha256(repr((names, str(panel.dates[0]), panel.step)).encode())
-        for array in (*panel.values.values(), *(self.totals[name] for name in sorted(self.totals)), panel.ceilings):
-            digest.update(b"" if array is None else array.tobytes())
+        running = (self.totals[name][:, : len(panel.dates)] for name in sorted(self.totals))
+        for array in (*panel.values.values(), *running, panel.ceilings):
+            # NaN's bits differ from one kind of processor to another.
+            digest.update(b"" if array is None else np.where(np.isnan(array), -np.inf, array).tobytes())
         return digest.hexdigest()[:16] + (Dataset.of(panel.donors).fingerprint if panel.donors else "")
 
     @property

@@ -1,27 +1,68 @@
-"""How strict each region's policies were."""
+"""How strict each region's policies were, and which measures each country had."""
 
 import pandas as pd
 
-from epivane.sources.catalog import SOURCES
+from epivane.sources.catalog import SOURCES, Source
+from epivane.sources.database import sql
 from epivane.sources.dataset import Dataset
 from epivane.sources.store import open_source
 
+INDEX, MEASURES = SOURCES["stringency"], SOURCES["measures"]
+STRETCH_COLUMNS = ["region", "measure", "first", "last", "level", "before"]
 _COUNTRY_OF_ATLAS = {"india-map": "IND", "us-states": "USA"}
 _THEIR_NAMES = {"District of Columbia": "Washington DC", "XKS": "RKS"}
 
 
+def jurisdictions(dataset: Dataset) -> dict[str, tuple[str, str]]:
+    """Each region as the tracker has it: a country's three-letter code, and a state's name or ''."""
+    if dataset.source is None:
+        return {}
+    if country := _COUNTRY_OF_ATLAS.get(dataset.source.atlas or ""):
+        return {
+            region: (country, "" if place.is_total else _THEIR_NAMES.get(region, region))
+            for region, place in dataset.places.items()
+        }
+    return {
+        region: (_THEIR_NAMES.get(alias, alias), "")
+        for region, place in dataset.places.items()
+        for alias in reversed(place.aliases)  # the ISO code comes first, so it is the one that stays
+        if len(alias) == 3 and alias.isalpha() and alias.isupper()
+    }
+
+
+def sources_for(dataset: Dataset) -> list[Source]:
+    """The measures are national, so a source of states alone has no use for them."""
+    states = [state for _, state in jurisdictions(dataset).values()]
+    return [INDEX] * bool(states) + [MEASURES] * ("" in states)
+
+
+def stretches(dataset: Dataset) -> pd.DataFrame:
+    """A row for each run of days on which a region had a measure, or `stringency`, at one level.
+
+    `before` is the level on the day before it, if that is known.
+    """
+    places = jurisdictions(dataset)
+    regions = pd.DataFrame(
+        [(region, *key) for region, key in places.items()], columns=["region", "country", "province"]
+    )
+    tables = []
+    for source in sources_for(dataset):
+        with open_source(source) as connection:
+            rows = connection.execute(sql("read/stretches"), {"countries": list(regions["country"].unique())}).df()
+        tables.append(regions.merge(rows)[STRETCH_COLUMNS])
+    return pd.concat(tables, ignore_index=True) if tables else no_stretches()
+
+
+def no_stretches() -> pd.DataFrame:
+    kinds = ("str", "str", "datetime64[s]", "datetime64[s]", "float64", "float64")
+    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in zip(STRETCH_COLUMNS, kinds, strict=True)})
+
+
 def stringency(dataset: Dataset, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
     """Days by the dataset's regions, from 0 to 100. A region that the index does not cover is left out."""
-    if dataset.source is None:
+    if not (places := jurisdictions(dataset)):
         return pd.DataFrame()
-    with open_source(SOURCES["stringency"]) as connection:
+    with open_source(INDEX) as connection:
         rows = connection.execute("FROM published WHERE date BETWEEN ? AND ?", [first, last]).df()
     table = rows.pivot(index="date", columns=["region", "province"], values="value")
-    country = _COUNTRY_OF_ATLAS.get(dataset.source.atlas or "")
-    found = {}
-    for region, place in dataset.places.items():
-        names = [_THEIR_NAMES.get(name, name) for name in (region, *place.aliases)]
-        keys = [(country, "" if place.is_total else name) if country else (name, "") for name in names]
-        if key := next((key for key in keys if key in table.columns), None):
-            found[region] = table[key]
-    return pd.DataFrame(found)
+    return pd.DataFrame({region: table[key] for region, key in places.items() if key in table.columns})

@@ -9,22 +9,28 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
+from epivane import api
 from epivane.analysis.answers import capitalised
-from epivane.api import parse_date
+from epivane.analysis.renewal import DELAYS, DEVIATIONS, SERIAL_INTERVALS, Timing, usual_timing
+from epivane.analysis.scenarios.scenario import SEEDS
+from epivane.analysis.situation import Situation
 from epivane.core.errors import InputError, SourceError
-from epivane.core.steps import DEFAULT_HORIZON, WEEK, Step
+from epivane.core.names import match_name
+from epivane.core.steps import DEFAULT_HORIZON, WEEK, Step, parse_date
 from epivane.models.catalog import DEFAULT_MODEL, MODELS
+from epivane.project.uploads import UPLOAD
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, Source
 from epivane.sources.dataset import Dataset
 from epivane.sources.download import mirror
 from epivane.sources.history import find_origin, origins
-from epivane.ui import data
+from epivane.ui import data, work
 from epivane.ui.frame import literal, show_error
-from epivane.ui.link import Link, choose, redraw
-from epivane.ui.widgets import select, several, switch
+from epivane.ui.link import OF_SOURCE, Link, choose, redraw
+from epivane.ui.widgets import decimal, number, select, several, switch
 
 MOST_REGIONS = 6
+NETWORKS = [name for name, model in MODELS.items() if model.learns]
 
 
 @dataclass(frozen=True)
@@ -52,31 +58,27 @@ class Display:
 
 
 def choose_source(link: Link) -> Source:
+    uploads = {upload.key: upload.source for upload in work.own().uploads}
+    sources = SERIES_SOURCES | uploads
+
+    def find(text: str) -> str:
+        if text.startswith(UPLOAD) and not uploads:
+            raise InputError("This view was of an uploaded file, which no link carries. Open its project file.")
+        return next(iter(uploads)) if text == UPLOAD else match_name(text, sources, "source")
+
     # The opening view never waits on the internet.
     at_hand = mirror() or not store.needs_download(SERIES_SOURCES["jhu"])
     with st.sidebar:
         name = select(
             link,
             "source",
-            {name: source.title for name, source in SERIES_SOURCES.items()},
+            {name: source.title for name, source in sources.items()},
             st.session_state.setdefault("opening-source", "jhu" if at_hand else "sample"),
-            "Public surveillance data, downloaded on first use. The sample needs no download.",
-            resets=(
-                "signal",
-                "region",
-                "as_of",
-                "step",
-                "horizon",
-                "units",
-                "counts",
-                "threshold",
-                "from",
-                "donor",
-                "donor_source",
-                "focus",
-            ),
+            "Public data is downloaded on first use; the sample needs no download. The Data page takes your own.",
+            OF_SOURCE,
+            find=find,
         )
-    return SERIES_SOURCES[name]
+    return sources[name]
 
 
 def offer_refresh(source: Source, label: str) -> None:
@@ -92,19 +94,14 @@ def offer_refresh(source: Source, label: str) -> None:
             redraw()
 
 
-def choose_request(link: Link, source: Source) -> Request:
-    dataset, copy = data.open_public(source)
+def choose_request(link: Link, source: Source, dataset: Dataset, copy: int) -> Request:
     with st.sidebar:
         signal = choose_signal(link, source)
         advice = f"Up to {MOST_REGIONS}. The model learns from every region, whichever you choose."
         regions = choose_regions(
             link, "region", "Regions", dataset, [dataset.default_region], advice, "Choose a region", MOST_REGIONS
         )
-        date_slot = st.container()
-        step = choose_step(link, source)
-        with date_slot:
-            origin = _choose_origin(link, dataset, signal, step)
-        horizon = choose_horizon(link, step)
+        step, origin, horizon = _choose_dates(link, source, dataset, signal)
         advice = (
             "The default, three naive forecasts, and the networks of five papers. Some take half a minute to train."
         )
@@ -112,10 +109,59 @@ def choose_request(link: Link, source: Source) -> Request:
     return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, horizon, model)
 
 
+def choose_situation(link: Link, source: Source, dataset: Dataset) -> Situation:
+    signal = choose_signal(link, source)
+    region = choose_region(link, dataset, dataset.default_region)
+    step, origin, horizon = _choose_dates(link, source, dataset, signal)
+    return api.situation(dataset, region=region, signal=signal, as_of=origin, step=step, horizon=horizon)
+
+
+def _choose_dates(link: Link, source: Source, dataset: Dataset, signal: str) -> tuple[Step, pd.Timestamp, int]:
+    date_slot = st.container()
+    step = choose_step(link, source)
+    with date_slot:
+        origin = _choose_origin(link, dataset, signal, step)
+    return step, origin, choose_horizon(link, step)
+
+
+def choose_region(link: Link, dataset: Dataset, default: str) -> str:
+    titles, resets = {name: name for name in dataset.places}, ("event", "suspect", "donor")
+    return select(link, "region", titles, default, None, resets, find=lambda text: dataset.find_regions(text)[0])
+
+
+def choose_seed(link: Link) -> int:
+    return number(link, "seed", "Seed", SEEDS, 0, "The random start of training. The same seed gives the same result.")
+
+
+def choose_timing(link: Link, dataset: Dataset, signal: str) -> Timing | None:
+    if not (usual := usual_timing(dataset, signal)):
+        return None
+    advice = "The mean days from one case to those it infects. The defaults are round figures: set your disease's own."
+    mean = decimal(link, "serial_interval", "Serial interval, days", SERIAL_INTERVALS, usual.serial_interval, advice)
+    advice = "The standard deviation of the serial interval."
+    deviation = decimal(link, "serial_deviation", "Its deviation, days", DEVIATIONS, usual.serial_deviation, advice)
+    delay = number(
+        link, "delay", "Reporting delay, days", range(DELAYS[1] + 1), usual.delay, "The mean, from infection."
+    )
+    return Timing(serial_interval=mean, serial_deviation=deviation, delay=delay)
+
+
+def choose_axis(link: Link) -> str:
+    advice = "On a log axis, steady exponential growth is a straight line. Zeros lie at the foot."
+    return switch(link, "axis", {"linear": "Linear", "log": "Log"}, advice)
+
+
 def choose_signal(link: Link, source: Source) -> str:
     titles = {name: capitalised(noun) for name, noun in source.signals.items()}
     advice = "What is counted. The model may read the source's other signals as early warning."
-    return select(link, "signal", titles, next(iter(titles)), advice, resets=("threshold", "counts"))
+    return select(
+        link,
+        "signal",
+        titles,
+        next(iter(titles)),
+        advice,
+        resets=("threshold", "counts", "delay", "lag", "edit", "suspect"),
+    )
 
 
 def choose_regions(
@@ -154,10 +200,11 @@ def choose_horizon(link: Link, step: Step) -> int:
     return horizon
 
 
-def choose_model(link: Link, names: Iterable[str], help: str) -> str:
-    model = select(link, "model", {name: name for name in names}, DEFAULT_MODEL, help)
+def choose_model(link: Link, names: Iterable[str], help: str, describe: bool = True, resets: Iterable[str] = ()) -> str:
+    model = select(link, "model", {name: name for name in names}, DEFAULT_MODEL, help, resets)
     citation = MODELS[model].citation
-    st.caption(literal(MODELS[model].summary + (f" From {citation}." if citation else "")))
+    if describe:
+        st.caption(literal(MODELS[model].summary + (f" From {citation}." if citation else "")))
     return model
 
 
@@ -168,7 +215,7 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
         find_origin(dataset, signal, step, parse_date(text))
         return parse_date(text).date()
 
-    as_of, binding = link.bind("as_of", ends[-1].date(), parse)
+    as_of, binding = link.bind("as_of", ends[-1].date(), parse, resets=("suspect",))
     st.date_input(
         "As of",
         as_of,
@@ -185,6 +232,7 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
         if (moved := st.session_state["origin"] + pd.Timedelta(days=days)) in ends:
             st.session_state["origin"] = moved
             choose("as_of", moved.date())
+            choose("suspect", None)
 
     with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
         for label, side, days in (("Week before", "left", -WEEK), ("Week after", "right", WEEK)):
@@ -200,27 +248,26 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
     return origin
 
 
-def choose_step(link: Link, source: Source) -> Step:
+def choose_step(link: Link, source: Source, advice: str | None = None) -> Step:
     def four_weeks(step: str) -> None:
         choose("horizon", DEFAULT_HORIZON * Step(step).per_week)
 
     steps = [Step.WEEK, Step.DAY] if source.step is Step.DAY else [source.step]
     titles = {step.value: step.adjective.capitalize() for step in steps}
-    advice = "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
-    return Step(switch(link, "step", titles, advice, resets=("threshold",), then=four_weeks))
+    advice = advice or "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
+    return Step(switch(link, "step", titles, advice, resets=("threshold", "suspect"), then=four_weeks))
 
 
 def choose_display(link: Link, selection: data.Selection) -> Display:
     units = counts = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if not selection.source.is_percentage:
+        if not (selection.source.is_percentage or selection.dataset.is_private):
             advice = "Rates per 100,000 people make regions of different sizes comparable."
             units = switch(link, "units", {"count": "Count", "per-100k": "Per 100,000"}, advice, ("threshold",))
         if selection.signal not in selection.source.levels:
             advice = "Cumulative adds simulated futures to the total reported so far."
             counts = switch(link, "counts", {"new": "New", "cumulative": "Cumulative"}, advice, ("threshold",))
-        advice = "On a log axis, steady exponential growth is a straight line. Zeros lie at the foot."
-        axis = switch(link, "axis", {"linear": "Linear", "log": "Log"}, advice)
+        axis = choose_axis(link)
         history = switch(link, "history", {"recent": "Recent", "all": "All"}, "The model learns from all of it.")
         threshold, binding = link.bind("threshold", "", _parse_threshold)
         st.text_input(

@@ -1,19 +1,25 @@
-"""Public data for the pages, downloaded on first use and shared by all viewers."""
+"""Data for the pages. Public data is downloaded on first use, and shared by all viewers; an upload is not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 import streamlit as st
 
+from epivane import api
 from epivane.analysis.series import Snapshot, series_table
+from epivane.analysis.situation import Situation
 from epivane.core.errors import SourceError
 from epivane.core.steps import Step
-from epivane.sources import store
+from epivane.sources import policies, store
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import origins
 from epivane.sources.public import read_atlas, read_public
+from epivane.ui import work
+from epivane.ui.frame import literal
 
 
 @dataclass(frozen=True)
@@ -31,8 +37,28 @@ class Selection:
     def key(self) -> str:
         return f"{self.source.name} {self.copy} {self.signal} {self.step} {self.origin.date()}"
 
+    def situation(self, region: str | None, horizon: int) -> Situation:
+        return api.situation(
+            self.dataset, region=region, signal=self.signal, as_of=self.origin, step=self.step, horizon=horizon
+        )
 
-BY_KEY: dict[Any, Any] = {Selection: lambda selection: selection.key}
+
+Cached = TypeVar("Cached", bound=Callable[..., Any])
+
+
+def by_selection(most: int) -> Callable[[Cached], Cached]:
+    """Caches a function whose first argument is a `Selection`: for all viewers, or for an upload in the session."""
+
+    def decorate(function: Cached) -> Cached:
+        cache = partial(
+            st.cache_resource, max_entries=most, show_spinner=False, hash_funcs={Selection: lambda each: each.key}
+        )
+        shared, own = cache(function), cache(function, scope="session")
+        return cast(
+            Cached, lambda selection, *others: (own if selection.dataset.is_private else shared)(selection, *others)
+        )
+
+    return decorate
 
 
 def download(source: Source) -> None:
@@ -48,7 +74,9 @@ def download(source: Source) -> None:
         bar.empty()
 
 
-def open_public(source: Source) -> tuple[Dataset, int]:
+def open_source(source: Source) -> tuple[Dataset, int]:
+    if upload := next((upload for upload in work.own().uploads if upload.key == source.name), None):
+        return upload.dataset, 0
     if store.needs_download(source):
         download(source)
     copy = _copy(source)
@@ -74,15 +102,34 @@ def _dataset(name: str, copy: int) -> Dataset:
     return read_public(SOURCES[name])
 
 
-@st.cache_resource(max_entries=12, show_spinner=False, hash_funcs=BY_KEY)
+@by_selection(12)
 def snapshot(selection: Selection) -> Snapshot:
     return Snapshot.take(selection.dataset, selection.signal, selection.step, selection.origin)
 
 
-@st.cache_resource(max_entries=48, show_spinner=False, hash_funcs=BY_KEY)
+@by_selection(48)
 def series(selection: Selection, region: str) -> pd.DataFrame:
     latest = replace(selection, origin=origins(selection.dataset, selection.signal, selection.step)[-1])
     return series_table(selection.dataset, snapshot(selection), snapshot(latest), region)
+
+
+def stretches(source: Source, dataset: Dataset, copy: int) -> pd.DataFrame:
+    """Of the regions' policies. If they cannot be had, this says why, and there are none."""
+    if dataset.is_private:
+        return policies.no_stretches()
+    found = _stretches(source.name, copy, tuple(map(_copy, policies.sources_for(dataset))))
+    if isinstance(found, str):
+        st.info(literal(f"The policies are not shown. {found}"), icon=":material/cloud_off:")
+        return policies.no_stretches()
+    return found
+
+
+@st.cache_resource(ttl=600, max_entries=8, show_spinner="Getting the policies…")
+def _stretches(name: str, copy: int, policy_copies: tuple[int, ...]) -> pd.DataFrame | str:
+    try:
+        return policies.stretches(_dataset(name, copy))
+    except SourceError as error:
+        return str(error)
 
 
 @st.cache_resource(ttl=600, show_spinner="Getting the map…")

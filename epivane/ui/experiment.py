@@ -1,9 +1,13 @@
 """Running one of a paper's experiments on demand, and showing its figures."""
 
+import re
 from functools import partial
 
+import altair as alt
 import streamlit as st
 
+from epivane.analysis.policy.annotations import annotation_table
+from epivane.charts.marks import Chart, marked
 from epivane.core.errors import SourceError
 from epivane.papers.figures import figure_charts
 from epivane.papers.findings import Findings
@@ -13,6 +17,7 @@ from epivane.sources.catalog import SOURCES
 from epivane.ui import data
 from epivane.ui.frame import show_error
 from epivane.ui.link import redraw
+from epivane.ui.sharing import shown_annotations
 from epivane.ui.training import POLL_EVERY, viewer, worker
 from epivane.ui.worker import Task
 
@@ -59,7 +64,18 @@ def show_figures(experiment: Experiment, findings: Findings) -> None:
     charts = figure_charts(figures[title], findings)
     with st.grid(min(len(charts), 2), min_column_width=340):
         for chart in charts:
-            st.altair_chart(chart.properties(height=400), width="stretch", alt=f"{title}: {chart.title}")
+            st.altair_chart(_annotated(chart.properties(height=400)), width="stretch", alt=f"{title}: {chart.title}")
+
+
+def _annotated(chart: alt.Chart) -> Chart:
+    """A panel's title names its region."""
+    dates = chart.data["x"]
+    if dates.dtype.kind != "M":
+        return chart
+    found = [
+        each for each in shown_annotations() if re.search(rf"\b{re.escape(each.region)}\b", chart.title, re.IGNORECASE)
+    ]
+    return marked(chart, annotation_table(found), dates)
 
 
 def _start(key: tuple[str, str]) -> None:

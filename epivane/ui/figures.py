@@ -5,15 +5,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import altair as alt
 import pandas as pd
 import streamlit as st
 
+from epivane.analysis.policy.annotations import about, annotation_table
+from epivane.analysis.situation import Situation
+from epivane.charts.fans import fans_chart
 from epivane.charts.maps import Shading, region_map
+from epivane.charts.marks import Chart, marked
 from epivane.core.export import to_csv
+from epivane.evaluation.rounds import Rounds
 from epivane.sources.dataset import Dataset
 from epivane.ui import data
 from epivane.ui.frame import literal
+from epivane.ui.sharing import shown_annotations
 
 PERCENT = "%.0f%%"  # for a column of shares; Streamlit's own format cuts digits off, and does not round
 
@@ -38,10 +43,33 @@ def figure(title: str, caption: str, table: pd.DataFrame) -> Iterator[None]:
         yield
 
 
-def show_chart(title: str, caption: str, table: pd.DataFrame, draw: Callable[[pd.DataFrame], alt.LayerChart]) -> None:
+def show_chart(title: str, caption: str, table: pd.DataFrame, draw: Callable[[pd.DataFrame], Any]) -> None:
     if len(table):
         with figure(title, caption, table):
             st.altair_chart(draw(table), width="stretch", alt=title)
+
+
+def annotated(
+    chart: Chart, dates: pd.Series | pd.Index, rounds: Rounds, region: str | None = None, labels: bool = True
+) -> Chart:
+    """With the viewer's annotations for `region`, or else for the rounds' chosen regions."""
+    found = about(shown_annotations(), [region] if region else rounds.regions or (), rounds.dataset)
+    return marked(chart, annotation_table(found), dates, labels) if found else chart
+
+
+def show_fans(
+    title: str,
+    caption: str,
+    situation: Situation,
+    curve: pd.DataFrame,
+    fans: pd.DataFrame,
+    courses: pd.DataFrame | None = None,
+    event: pd.Timestamp | None = None,
+) -> None:
+    chart = fans_chart(curve, fans, situation.title, courses, event)
+    table = pd.concat([curve.rename(columns={"kind": "name"}), fans[fans["step"] > 0], courses])
+    with figure(title, caption, table):
+        st.altair_chart(annotated(chart, table["date"], situation), width="stretch", alt=title)
 
 
 def show_table(title: str, caption: str, table: pd.DataFrame, columns: Mapping[str, Any]) -> None:

@@ -13,6 +13,10 @@ from epivane.core.paths import APP_ROOT, SHIPPED_DATA
 
 ICON = SHIPPED_DATA / "icon.svg"
 PAGES = {
+    "forecast": ("Forecast", "trending_up"),
+    "explain": ("Explain", "psychology"),
+    "timeline": ("Policy timeline", "timeline"),
+    "what_if": ("What-if", "alt_route"),
     "compare": ("Compare", "leaderboard"),
     "fine_tuning": ("Fine-tuning", "tune"),
     "transfer": ("Transfer", "swap_horiz"),
@@ -20,7 +24,9 @@ PAGES = {
     "ensemble": ("Ensemble", "stacks"),
     "papers": ("Papers", "science"),
     "data": ("Data", "database"),
+    "project": ("Project", "folder_open"),
 }
+_ABOUT_MODELS = ("compare", "fine_tuning", "transfer", "markov", "ensemble", "papers")
 _ROUTED = "routed"
 
 
@@ -30,13 +36,14 @@ def script_of(name: str) -> Path:
 
 def navigation() -> Page:
     st.session_state[_ROUTED] = True
-    forecast = script_of("forecast")
-    pages = [
-        st.Page(forecast, title="Forecast", icon=":material/trending_up:", url_path="home", default=True),
-        st.Page(forecast, title="Forecast", visibility="hidden"),  # the default page answers at / alone
-        *(st.Page(script_of(name), title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()),
-    ]
-    return st.navigation(pages, position="top")
+    pages = {
+        name: st.Page(script_of(name), title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
+    }
+    forecast, (title, _) = pages.pop("forecast"), PAGES["forecast"]
+    home = st.Page(script_of("forecast"), title=title, icon=forecast.icon, url_path="home", default=True)
+    hidden = st.Page(script_of("forecast"), title=title, visibility="hidden")  # the default page answers at / alone
+    models = [pages.pop(name) for name in _ABOUT_MODELS]
+    return st.navigation({"": [home, hidden, *pages.values()], "Which model?": models}, position="top")
 
 
 @contextmanager
@@ -47,6 +54,13 @@ def page(title: str) -> Iterator[None]:
     if _ROUTED not in st.session_state:
         navigation()
         st.rerun()
+    with shown_errors():
+        yield
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """An error ends only this part of a page."""
     try:
         yield
     except EpivaneError as error:

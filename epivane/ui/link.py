@@ -11,12 +11,28 @@ from typing import Any, NoReturn, TypeVar
 import streamlit as st
 
 from epivane.core.errors import InputError
+from epivane.project.uploads import UPLOAD
 
 Value = TypeVar("Value")
 View = dict[str, list[str]]
 _VIEWS, _PAGE, _FOLLOWING = "link-views", "link-page", "link-following"
 _WRITTEN, _KEEP = "link-written", "link-keep"
 _EDITIONS, _DRAWN = "link-editions", "link-drawn"
+_LAST_SHOWN, _RESTORED = "link-last-shown", "link-restored"
+
+# What means nothing in another source, or would give away something of an upload there.
+OF_SOURCE = (
+    "signal", "region", "as_of", "step", "horizon", "units", "counts", "threshold", "from", "to", "donor",
+    "donor_source", "focus", "suspect", "trained_until", "event", "on", "lag", "measure", "serial_interval",
+    "serial_deviation", "delay", "train_on", "train_from", "train_until", "edit", "transmission", "transmission_from",
+    "reporting", "reporting_from",
+)  # fmt: skip
+_CARRIED = ("data", "annotation", "scenario")  # by a share link, until the view changes
+_PARAMETERS = (
+    *OF_SOURCE, *_CARRIED, "source", "view", "model", "seed", "axis", "history", "rounds", "refit_every", "mapped",
+    "swept", "window", "periods", "way", "states", "errors", "chain", "member", "meta_learner", "trials", "paper",
+    "recurrent", "transformer", "width", "members", "training_steps",
+)  # fmt: skip
 
 
 class Link:
@@ -32,9 +48,37 @@ class Link:
             views[page], st.session_state[_WRITTEN] = _in_address(), (page, _in_address())
         st.session_state[_PAGE] = page
         self._choices: View = views.setdefault(page, {})
-        self._problems: list[str] = []
+        unknown = [name for name in self._choices if name not in _PARAMETERS]
+        self._problems = [f"Unknown parameter {name[:40]!r}." for name in unknown]
         st.session_state[_DRAWN] = set()
         self._shown: View = {}
+
+    def read(self, name: str, default: Value, parse: Callable[..., Value], spell: Callable[[Any], str] = str) -> Value:
+        """The parameter's value. One that `parse` refuses is reported."""
+        assert name in _PARAMETERS, name
+        value = default
+        if texts := self._choices.get(name):
+            try:
+                if isinstance(default, list):
+                    value = parse([text for text in texts if text])
+                elif texts[-1]:
+                    value = parse(texts[-1])
+            except InputError as error:
+                self.report(error)
+        self._shown[name] = _spell(list(map(spell, value)) if isinstance(value, list) else value)
+        return value
+
+    def carried(self, name: str) -> list[str]:
+        return self._choices.get(name, [])
+
+    @property
+    def view(self) -> View:
+        """Every parameter that the page has read, defaults included."""
+        return {name: texts for name, texts in self._shown.items() if texts}
+
+    @property
+    def is_private(self) -> bool:
+        return any(source.startswith(UPLOAD) for source in self._shown.get("source", ()))
 
     def bind(
         self,
@@ -48,15 +92,7 @@ class Link:
 
         Changing the widget forgets the parameters in `resets`, and calls `then` with the new value.
         """
-        value = default
-        if texts := self._choices.get(name):
-            try:
-                if isinstance(default, list):
-                    value = parse([text for text in texts if text])
-                elif texts[-1]:
-                    value = parse(texts[-1])
-            except InputError as error:
-                self.report(error)
+        value = self.read(name, default, parse)
         # A widget that must change its value is replaced. The browser may still send the old value with the
         # next click, which the same widget would take for the viewer's choice.
         editions = st.session_state.setdefault(_EDITIONS, Counter())
@@ -65,7 +101,6 @@ class Link:
             editions[name] += 1
             key = f"{self._page}-{name}-{editions[name]}"
         st.session_state[_DRAWN].add(key)
-        self._shown[name] = _spell(value)
 
         def changed() -> None:
             # Streamlit may also call this for a widget that has been replaced, or has left the page.
@@ -84,15 +119,17 @@ class Link:
         self._problems.append(str(problem))
 
     def write(self) -> None:
-        address = {name: texts for name, texts in self._shown.items() if texts}
+        view = st.session_state.setdefault(_LAST_SHOWN, {})[self._page] = self.view
+        address = view | {name: texts for name in _CARRIED if (texts := self.carried(name))}
+        address = {"source": [UPLOAD]} if self.is_private else address
         st.session_state[_WRITTEN] = (self._page, address)
         if address != _in_address():
             st.query_params.from_dict(address)
-        if "source" in address:
-            self._choices["source"] = address["source"]
+        if "source" in view:
+            self._choices["source"] = view["source"]
             # A page's own default region is no choice to take along.
             names = ("source", "signal", "region") if self._choices.get("region") else ("source", "signal")
-            st.session_state[_FOLLOWING] = (self._page, {name: address[name] for name in names})
+            st.session_state[_FOLLOWING] = (self._page, {name: view[name] for name in names})
 
     def show_problems(self) -> None:
         if self._problems:
@@ -103,7 +140,10 @@ class Link:
 def choose(name: str, value: object) -> None:
     """Set a parameter for the next run. None brings back its default."""
     if page := st.session_state.get(_PAGE):
-        st.session_state[_VIEWS][page][name] = _spell(value)
+        view = st.session_state[_VIEWS][page]
+        view[name] = _spell(value)
+        for stale in [other for other in view if other in _CARRIED or other not in _PARAMETERS]:
+            del view[stale]
     st.session_state[_KEEP] = True
 
 
@@ -111,6 +151,26 @@ def replace_view(values: Mapping[str, object]) -> None:
     """These parameters, and defaults for all others."""
     st.session_state[_VIEWS][st.session_state[_PAGE]] = spelled(values)
     st.session_state[_KEEP] = True
+
+
+def last_views() -> dict[str, View]:
+    """What each page last showed."""
+    return dict(st.session_state.get(_LAST_SHOWN, {}))
+
+
+def restore_views(views: Mapping[str, View]) -> None:
+    """Each of these pages opens next on its view."""
+    for name in (_VIEWS, _LAST_SHOWN):
+        st.session_state.setdefault(name, {}).update({page: dict(view) for page, view in views.items()})
+    st.session_state[_RESTORED] = set(views)
+
+
+def forget_source(source: str) -> None:
+    for name in (_VIEWS, _LAST_SHOWN):
+        views = st.session_state.get(name, {})
+        st.session_state[name] = {page: view for page, view in views.items() if view.get("source") != [source]}
+    if st.session_state.get(_FOLLOWING, ("", {}))[1].get("source") == [source]:
+        del st.session_state[_FOLLOWING]
 
 
 def spelled(values: Mapping[str, object]) -> View:
@@ -126,8 +186,11 @@ def redraw() -> NoReturn:
 def _following(page: str, view: View, most_regions: int | None) -> View:
     """A page's last view, with the source and regions of the page before. Another source's view is forgotten."""
     last_page, following = st.session_state.get(_FOLLOWING, (page, {}))
-    if last_page == page:
+    is_restored = page in (restored := st.session_state.get(_RESTORED, set()))
+    restored.discard(page)
+    if last_page == page or is_restored:
         return view
+    view = {name: texts for name, texts in view.items() if name in _PARAMETERS and name not in _CARRIED}
     kept = view if view.get("source") == following["source"] else {}
     # An empty choice of regions brings back the page's default.
     return kept | {name: list(filter(None, texts[:most_regions])) for name, texts in following.items()}

@@ -1,22 +1,27 @@
 """All regions at once: the map of expected growth, the table, and the downloads."""
 
+import re
+
 import pandas as pd
 import streamlit as st
 
 from epivane.analysis import wording
-from epivane.analysis.outlook import outlook
+from epivane.analysis.outlook import compared_spans, outlook
+from epivane.brief import brief
 from epivane.charts.maps import GROWTH
 from epivane.core.forecast import Forecast
 from epivane.ui import data
+from epivane.ui.answer import offer_brief
 from epivane.ui.controls import Display, Request
 from epivane.ui.figures import offer_csv, show_map
 from epivane.ui.frame import literal
-from epivane.ui.summary import compared_spans
+from epivane.ui.sharing import shown_annotations
+from epivane.ui.training import Training
 
 _AMOUNTS = {"latest": "Latest", "expected": "Expected", "lower": "95% low", "upper": "95% high"}
 
 
-@st.cache_resource(max_entries=32, show_spinner=False, hash_funcs=data.BY_KEY)
+@data.by_selection(32)
 def _outlook(selection: data.Selection, model: str, horizon: int, _forecast: Forecast) -> pd.DataFrame:
     return outlook(_forecast, data.snapshot(selection).panel)
 
@@ -28,7 +33,7 @@ def show_overview(request: Request, display: Display, forecast: Forecast) -> Non
     table[list(_AMOUNTS)] = table[list(_AMOUNTS)].mul(factors, axis="index")
 
     st.subheader("All regions", anchor=False)
-    span, latest_span = compared_spans(selection, request.horizon)
+    span, latest_span = compared_spans(data.snapshot(selection).panel, selection.source.step, request.horizon)
     st.caption(
         f"The {span} ending {wording.day(forecast.dates[-1])} against the {latest_span}, in "
         f"{literal(display.measure(selection))}. Click a column's heading to sort by it. "
@@ -63,13 +68,19 @@ def _show_table(table: pd.DataFrame) -> None:
     )
 
 
-def show_downloads(request: Request, forecast: Forecast) -> None:
+def show_downloads(request: Request, forecast: Forecast, training: Training) -> None:
     selection = request.selection
-    stem = f"{selection.source.name}-{selection.signal}-{selection.origin.date()}"
+    stem = re.sub(r"[^\w-]+", "-", f"{selection.source.name}-{selection.signal}-{selection.origin.date()}")
     chosen = [region for region in request.regions if region not in forecast.skipped]
 
     advice = "All 23 quantiles, before any change of units, as `epivane forecast --format csv` gives them."
+    parts, annotations = training.parts(), shown_annotations()
+
+    def make_brief() -> str:
+        return brief([training.study.in_region(region).result(parts or ()) for region in chosen], annotations)
+
     with st.container(horizontal=True):
         if chosen:
+            offer_brief(make_brief if parts else None, stem)
             offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, help=advice)
         offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", help=advice)

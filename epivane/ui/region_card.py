@@ -6,21 +6,20 @@ import streamlit as st
 from epivane.analysis import wording
 from epivane.analysis.answers import capitalised
 from epivane.analysis.outlook import Units
+from epivane.analysis.situation import RECENT
 from epivane.analysis.verdict import FEWEST_ROUNDS, verdict
 from epivane.charts.fan import fan_chart, fan_table
 from epivane.core.forecast import Forecast
 from epivane.core.steps import Step
 from epivane.evaluation.track_record import REFIT_EVERY
-from epivane.models.baselines import Baseline
 from epivane.sources.oddities import most_recent
 from epivane.ui import data
 from epivane.ui.controls import Display, Request
+from epivane.ui.figures import annotated
 from epivane.ui.frame import literal
 from epivane.ui.link import redraw
 from epivane.ui.summary import show_summary
 from epivane.ui.training import POLL_EVERY, Training
-
-_RECENT = {Step.DAY: 70, Step.WEEK: 26, Step.MONTH: 24}  # periods of history shown
 
 
 def show_region(request: Request, display: Display, region: str, forecast: Forecast | None, training: Training) -> None:
@@ -45,15 +44,18 @@ def show_region(request: Request, display: Display, region: str, forecast: Forec
                 st.fragment(_show_verdict, run_every=2 * POLL_EVERY if pending else None)(
                     request, region, training, pending
                 )
+        visible = _visible(series, request, display, units)
+        drawn = fan_chart(
+            visible,
+            fan,
+            date_title="Date" if selection.step is Step.DAY else f"{selection.step.capitalize()} ending",
+            value_title=_axis_title(selection, display),
+            log=display.log,
+            threshold=display.threshold,
+        )
+        dates = pd.concat([table["date"] for table in (visible, fan) if table is not None])
         chart.altair_chart(
-            fan_chart(
-                _visible(series, request, display, units),
-                fan,
-                date_title="Date" if selection.step is Step.DAY else f"{selection.step.capitalize()} ending",
-                value_title=_axis_title(selection, display),
-                log=display.log,
-                threshold=display.threshold,
-            ),
+            annotated(drawn, dates, training.study.in_region(region).rounds),
             alt=f"{_axis_title(selection, display)} in {region}, with the forecast",
         )
         if fan is not None:
@@ -63,7 +65,7 @@ def show_region(request: Request, display: Display, region: str, forecast: Forec
 
 def _visible(series: pd.DataFrame, request: Request, display: Display, units: Units) -> pd.DataFrame:
     known = int((~series["later"]).sum())
-    first = 0 if display.whole_history else max(known - _RECENT[request.selection.step], 0)
+    first = 0 if display.whole_history else max(known - RECENT[request.selection.step], 0)
     shown = series.iloc[first : known + request.horizon]
     return shown.assign(value=units.factor * shown["total" if display.cumulative else "value"])
 
@@ -83,9 +85,7 @@ def _show_verdict(request: Request, region: str, training: Training, was_pending
     if record.error:
         text = f"The recent rounds could not be replayed. {literal(record.error)}"
     elif found:
-        naive = request.model == Baseline.name
-        skill = "is the no-change baseline itself" if naive else wording.against_baseline(found)
-        text = f"In {found.rounds} recent rounds here, this model {skill}. {wording.coverage(found)}"
+        text = wording.track_record(found, request.model)
     elif record.pending:
         text = ""
     else:

@@ -5,39 +5,30 @@ import math
 import streamlit as st
 
 from epivane.analysis import wording
-from epivane.analysis.outlook import Units, compared_periods, outlook
+from epivane.analysis.outlook import Units, compared_periods, compared_spans, outlook
 from epivane.core.forecast import Forecast
 from epivane.core.quantiles import MEDIAN, interval
-from epivane.core.steps import WEEK, Step
+from epivane.core.steps import Step
 from epivane.ui import data
 from epivane.ui.controls import Display
 from epivane.ui.frame import literal
-
-
-def compared_spans(selection: data.Selection, horizon: int) -> tuple[str, str]:
-    """What `outlook` compares, in words: the end of the forecast, and the latest reports."""
-    past = data.snapshot(selection).panel
-    if past.is_level and selection.source.step is Step.DAY:
-        return "day", "latest reported day"
-    if selection.step is not Step.DAY:
-        return selection.step, f"latest reported {selection.step}"
-    days = compared_periods(past, horizon)
-    span = "day" if days == 1 else f"{days} days"
-    return span, f"latest reported {span}" if days == WEEK else f"same {span} of the latest reported week"
 
 
 def show_summary(selection: data.Selection, display: Display, forecast: Forecast, units: Units) -> None:
     past, step = data.snapshot(selection).panel, selection.step
     figures = outlook(forecast, past).iloc[0]
     percent = "%" if selection.source.is_percentage else ""
-    end, (span, latest_span) = wording.day(forecast.dates[-1]), compared_spans(selection, forecast.horizon)
+    end, (span, latest_span) = (
+        wording.day(forecast.dates[-1]),
+        compared_spans(past, selection.source.step, forecast.horizon),
+    )
     label = f"Expected in {step.spell(forecast.horizon)}"
     if display.cumulative:
         final = units.quantiles(forecast)[-1]
         amounts, when = [final[MEDIAN], *interval(final, 95)], f"in total by {end}"
     else:
         amounts = list(units.factor * figures[["expected", "lower", "upper"]])
-        when = f"on {end}" if span == "day" else f"in the {span} ending {end}"
+        when = wording.ending(span, forecast.dates[-1])
         if (days := compared_periods(past, forecast.horizon)) > 1:
             label = f"Expected over days {forecast.horizon - days + 1} to {forecast.horizon}"
     expected, lower, upper = (wording.number(float(amount)) for amount in amounts)

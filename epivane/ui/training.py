@@ -1,16 +1,15 @@
-"""A page's side of the worker: asking for a forecast and its track record, and showing the wait."""
+"""A page's side of the worker: asking for jobs, such as a forecast and its track record, and showing the wait."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
 
-from epivane import api
+from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.core.forecast import Forecast
-from epivane.evaluation.track_record import recent_rounds, score_rounds
-from epivane.models.catalog import MODELS
+from epivane.evaluation.study import Job
 from epivane.ui.controls import Request
 from epivane.ui.frame import show_error
 from epivane.ui.link import redraw
@@ -18,6 +17,7 @@ from epivane.ui.worker import Status, Task, Worker
 
 POLL_EVERY = 0.3  # seconds
 _WORTH_WAITING = 0.15  # seconds; a result this quick is drawn at once
+_PRIVATE, _PRIVATE_BYTES = "private-results", 16_000_000  # of those that the page is not asking for
 
 
 @st.cache_resource(show_spinner=False, on_release=Worker.close)
@@ -27,6 +27,37 @@ def worker() -> Worker:
 
 def viewer() -> str:
     return str(st.session_state.setdefault("viewer", uuid4().hex))
+
+
+def ask(jobs: Sequence[Job], wait: float = 0, urgent: int = 0) -> list[Status]:
+    """Replace what this viewer wants. All but the first `urgent` yield to other viewers' forecasts.
+
+    A private job's result moves to the viewer's session as soon as it is there.
+    """
+    held: dict[Hashable, Status] = st.session_state.setdefault(_PRIVATE, {})
+    keys = [(viewer(), job.key) if job.is_private else job.key for job in jobs]
+    tasks = [
+        Task(key, job, place >= urgent, job.is_private) for place, (key, job) in enumerate(zip(keys, jobs, strict=True))
+    ]
+    missing = [task for task in tasks if task.key not in held]
+    is_first_held = bool(tasks) and keys[0] in held
+    statuses = dict(
+        zip((task.key for task in missing), worker().ask(viewer(), missing, 0 if is_first_held else wait), strict=True)
+    )
+    if done := {task.key: statuses[task.key] for task in missing if task.private and statuses[task.key].finished}:
+        held |= done
+        worker().ask(viewer(), [task for task in missing if task.key not in done])
+        spare = [key for key in held if key not in set(keys)]
+        while sum(held[key].size for key in spare) > _PRIVATE_BYTES:
+            del held[spare.pop(0)]
+    return [held.get(key) or statuses[key] for key in keys]
+
+
+def forget_failures() -> None:
+    worker().forget_failures()
+    st.session_state[_PRIVATE] = {
+        key: status for key, status in st.session_state.get(_PRIVATE, {}).items() if not status.error
+    }
 
 
 @dataclass(frozen=True)
@@ -42,23 +73,9 @@ class Training:
     """The work behind one request. It covers all regions and horizons, so changing those trains nothing."""
 
     def __init__(self, request: Request) -> None:
-        selection = request.selection
-        dataset, signal, step, origin = selection.dataset, selection.signal, selection.step, selection.origin
-        self.key = f"{selection.key} {request.model}"
-        self._horizon = request.horizon
-        forecast = partial(
-            api.forecast,
-            dataset,
-            signal=signal,
-            horizon=step.longest_horizon,
-            step=step,
-            model=request.model,
-            as_of=origin,
-        )
-        self._tasks = [Task(self.key, forecast)]
-        for rounds in recent_rounds(dataset, signal, step, origin):
-            job = partial(score_rounds, dataset, signal, step, MODELS[request.model], rounds, origin)
-            self._tasks.append(Task((self.key, rounds[0]), job, background=True))
+        self.key = f"{request.selection.key} {request.model}"
+        self.study = WhatIf(request.selection.situation(None, request.horizon), model=request.model)
+        self._jobs = self.study.jobs()
 
     def forecast(self) -> Forecast | None:
         """The forecast if it is ready. Otherwise this shows why not, and reruns the page when it is."""
@@ -72,24 +89,30 @@ class Training:
         if status.error:
             show_error(status.error)
             if not status.refused:
-                st.button("Try again", on_click=worker().forget_failures)
+                st.button("Try again", on_click=forget_failures)
         elif not status.finished:
             st.fragment(self._show_progress, run_every=POLL_EVERY)()
         else:
-            result: Forecast = status.result
-            return result.first(self._horizon)
+            result: Forecast = status.parts[0].forecast
+            return result.first(self.study.rounds.horizon)
         return None
 
     def record(self) -> Record:
         statuses = self._ask()[1:]
         return Record(
-            scores=[status.result for status in statuses if status.result is not None],
+            scores=[part.table for status in statuses for part in status.parts],
             pending=sum(not status.finished for status in statuses),
             error=next((status.error for status in statuses if status.error), None),
         )
 
+    def parts(self) -> list[object] | None:
+        """Those of `study`, once all are there."""
+        statuses = self._ask()
+        is_whole = all(status.finished and not status.error for status in statuses)
+        return [part for status in statuses for part in status.parts] if is_whole else None
+
     def _ask(self, wait: float = 0) -> list[Status]:
-        return worker().ask(viewer(), self._tasks, wait)
+        return ask(self._jobs, wait, urgent=1)
 
     def _show_progress(self) -> None:
         status = self._ask()[0]

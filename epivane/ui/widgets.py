@@ -1,12 +1,16 @@
 """Widgets whose values live in the link."""
 
+import datetime
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from epivane.core.errors import InputError
 from epivane.core.names import match_name
+from epivane.core.steps import parse_date
 from epivane.ui.link import Link
 
 
@@ -15,11 +19,12 @@ def select(
     name: str,
     titles: Mapping[str, str],
     default: str,
-    help: str,
+    help: str | None,
     resets: Iterable[str] = (),
     label: str | None = None,
+    find: Callable[[str], str] | None = None,
 ) -> str:
-    value, binding = link.bind(name, default, partial(match_name, names=titles, noun=name), resets)
+    value, binding = link.bind(name, default, find or partial(match_name, names=titles, noun=name), resets)
     options = list(titles)
     st.selectbox(label or name.capitalize(), options, options.index(value), titles.__getitem__, help=help, **binding)
     return value
@@ -86,10 +91,46 @@ def several_numbers(link: Link, name: str, label: str, options: range, default: 
 
 def number(link: Link, name: str, label: str, allowed: range, default: int, help: str, slider: bool = False) -> int:
     def parse(text: str) -> int:
-        if not (text.isdecimal() and len(text) < 9 and int(text) in allowed):
+        if not (re.fullmatch(r"[-+]?\d{1,8}", text.strip()) and int(text) in allowed):
             raise InputError(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}, not {text!r}.")
         return int(text)
 
     value, binding = link.bind(name, default, parse)
     (st.slider if slider else st.number_input)(label, allowed[0], allowed[-1], value, help=help, **binding)
+    return value
+
+
+def decimal(link: Link, name: str, label: str, bounds: tuple[float, float], default: float, help: str) -> float:
+    def parse(text: str) -> float:
+        if not (re.fullmatch(r"\d{1,4}(\.\d{1,17})?", text) and bounds[0] <= float(text) <= bounds[1]):
+            raise InputError(f"{name} must be a number from {bounds[0]:g} to {bounds[1]:g}, not {text!r}.")
+        return float(text)
+
+    value, binding = link.bind(name, float(default), parse)
+    st.number_input(label, *bounds, value, 0.5, "%g", help=help, **binding)
+    return value
+
+
+def day(
+    link: Link, name: str, label: str, default: pd.Timestamp, first: pd.Timestamp, last: pd.Timestamp, help: str
+) -> pd.Timestamp:
+    return pd.Timestamp(optional_day(link, name, label, first, last, help, default.date()) or default)
+
+
+def optional_day(
+    link: Link,
+    name: str,
+    label: str,
+    first: pd.Timestamp,
+    last: pd.Timestamp,
+    help: str,
+    default: datetime.date | None = None,
+) -> datetime.date | None:
+    def parse(text: str) -> datetime.date | None:
+        if not first <= (date := parse_date(text)) <= last:
+            raise InputError(f"{name} must be from {first.date()} to {last.date()}, not {date.date()}.")
+        return date.date()
+
+    value, binding = link.bind(name, default, parse)
+    st.date_input(label, value, first.date(), last.date(), format="YYYY-MM-DD", help=help, **binding)
     return value

@@ -26,6 +26,7 @@ class Task:
     key: Hashable
     job: Callable[..., Any]  # called in the worker with `progress=`; it returns a result, or yields parts
     background: bool = False  # yields to other work, and is dropped when nobody wants it
+    private: bool = False  # its result is not kept once it is no longer asked for
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Status:
     result: Any = None
     size: int = _LEAST_BYTES
     error: str | None = None
+    private: bool = False
     refused: bool = False  # the error lies in the request, so trying again would not help
 
 
@@ -62,6 +64,7 @@ class Worker:
         """Replace what this viewer wants, wait up to `wait` seconds for the first task, and report on each."""
         with self._changed:
             self._wanted[viewer] = (time.monotonic(), tasks)
+            self._forget_unwanted()
             self._changed.notify_all()
             self._changed.wait_for(lambda: not tasks or tasks[0].key in self._finished, wait)
             return [self._status(task.key) for task in tasks]
@@ -107,8 +110,9 @@ class Worker:
     def _dispatch(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closed or self._queue())
+                self._changed.wait_for(lambda: self._closed or self._queue(), _VIEWER_GONE_AFTER)
                 queue = self._queue()
+                self._forget_unwanted()
                 if self._closed:
                     return
                 if not queue:
@@ -119,13 +123,15 @@ class Worker:
             with self._changed:
                 self._running, self._news = None, Status()
                 if status:
-                    self._finished[task.key] = status
-                self._forget_oldest()
+                    self._finished[task.key] = replace(status, private=task.private)
+                self._forget_unwanted()
                 self._changed.notify_all()
 
-    def _forget_oldest(self) -> None:
-        """Never a result that is still wanted, which would only be computed again."""
+    def _forget_unwanted(self) -> None:
+        """Private results, and the oldest others. Never one that is still wanted: it would be computed again."""
         wanted = {task.key for _, tasks in self._wanted.values() for task in tasks}
+        for key in [key for key, status in self._finished.items() if status.private and key not in wanted]:
+            del self._finished[key]
         spare = {key: status.size for key, status in self._finished.items() if key not in wanted}
         excess = sum(spare.values()) - KEPT_BYTES
         for key, size in spare.items():

@@ -8,7 +8,7 @@ from epivane.analysis.comparison import Leaderboard, Sweep
 from epivane.charts.maps import GAIN
 from epivane.charts.skill import bar_chart, coverage_chart, lines_chart, ratio_chart
 from epivane.evaluation.backtest import BASELINE
-from epivane.ui.figures import figure, show_chart, show_map, show_table
+from epivane.ui.figures import annotated, figure, show_chart, show_map, show_table
 from epivane.ui.studies.report import INTERVALS, OVER_BASELINE, percent, show_by_horizon, show_ratios, show_scores
 
 
@@ -21,17 +21,14 @@ def show_skill(result: Leaderboard) -> None:
     with st.grid(2, min_column_width=420):
         show_by_horizon(result)
         if lines := result.models[1:]:
+            draw = partial(
+                lines_chart, columns=("model", "origin", "ratio"), x_title="Round", y_title=OVER_BASELINE, lines=lines
+            )
             show_chart(
                 "Error over time",
                 "Each round by itself. Below the dashed line is better than the baseline.",
                 result.relative(by="origin"),
-                partial(
-                    lines_chart,
-                    columns=("model", "origin", "ratio"),
-                    x_title="Round",
-                    y_title=OVER_BASELINE,
-                    lines=lines,
-                ),
+                lambda table: annotated(draw(table), table["origin"], result.rounds),
             )
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from epivane.analysis.correction import CORRECTED, UNCORRECTED, Corrections
 from epivane.charts.chain import matrix_chart, states_chart
 from epivane.charts.skill import bar_chart
-from epivane.ui.figures import show_chart
+from epivane.ui.figures import annotated, show_chart
 from epivane.ui.studies.report import show_by_horizon, show_forecasts, show_ratios, show_scores
 
 
@@ -19,7 +19,7 @@ def show_chain(result: Corrections, region: str) -> None:
         f"{region}'s {result.study.errors} errors one {result.rounds.step} ahead, up to the last fit. The unit is the "
         "distance from a forecast's median to its 90% quantile.",
         result.states_over_time(region),
-        partial(states_chart, edges=list(result.chain.edges)),
+        lambda table: annotated(states_chart(table, list(result.chain.edges)), table["date"], result.rounds, region),
     )
     with st.grid(2, min_column_width=420):
         caption = "The chance of each move, over the number counted. Errors that persist lie on the diagonal."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -13,10 +13,13 @@ from epivane.charts.past_forecasts import forecasts_chart
 from epivane.charts.skill import lines_chart, ratio_chart
 from epivane.evaluation.backtest import BASELINE, FINAL_DATA
 from epivane.evaluation.study import Study
-from epivane.ui.figures import PERCENT, figure, offer_csv, show_chart, show_table
+from epivane.ui.answer import show_answer, show_python
+from epivane.ui.figures import PERCENT, annotated, figure, offer_csv, show_chart, show_table
+from epivane.ui.following import follow
 from epivane.ui.frame import literal
-from epivane.ui.studies.following import Result, as_python, follow
 from epivane.ui.studies.setup import Setup
+
+Result = TypeVar("Result", bound=Answered)
 
 OVER_BASELINE = "Error over the baseline's"
 INTERVALS = "A line is the 95% interval, from resampling runs of rounds. Left of the dashed line is better."
@@ -73,9 +76,7 @@ def report(setup: Setup, study: Study[Result], show: Callable[[Result], None]) -
     result, is_whole = follow(study)
     if result is None or not (is_whole or result.has_news):
         return
-    with st.container(key="answer" if is_whole else "partial-answer"):
-        if is_whole or result.conclude():
-            _show_answer(result, is_whole)
+    show_answer(result.answer if is_whole or result.conclude() else None, is_whole)
     with st.container():
         if len(result.task_scores):
             show(result)
@@ -92,14 +93,6 @@ def _show_failures(result: Answered) -> None:
     if len(skipped := result.failures[is_skip]):
         with st.expander(f"Regions with no forecast in some round: {skipped['region'].nunique()}"):
             show_table("Skipped regions", caption, skipped, columns)
-
-
-def _show_answer(result: Answered, is_whole: bool) -> None:
-    answer = result.answer
-    st.markdown(f"{'' if is_whole else ':gray-badge[So far] '}**{literal(answer.headline)}**")
-    st.markdown("\n".join(f"- {literal(detail)}" for detail in answer.details))
-    if answer.warnings:
-        st.warning("  \n".join(map(literal, answer.warnings)), icon=":material/warning:")
 
 
 def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
@@ -120,8 +113,7 @@ def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
             help="All 23 quantiles, and what happened.",
             disabled=not is_whole,
         )
-    with st.expander("The same in Python"):
-        st.code(as_python(study), wrap_lines=True)
+    show_python(study)
 
 
 def show_ratios(title: str, result: Answered, reference: str = BASELINE, name: str = "the baseline") -> None:
@@ -161,8 +153,7 @@ def show_forecasts(result: Answered, region: str, models: Sequence[str] | None =
     truth = truth[(truth.index >= rounds.origins[0] - lead_in) & (truth.index <= fans["date"].max())]
     drawn = fans[fans["origin"].isin(rounds.origins[:: rounds.overlap])]
     top = min(drawn["upper_95"].max(), 2 * truth.max()) if truth.max() > 0 else 1
-    source = rounds.dataset.source
-    measure = capitalised(source.signals[rounds.signal] if source else rounds.signal)
+    measure = capitalised(rounds.dataset.measure(rounds.signal))
     caption = (
         f"{region}. Grey is what happened. Each fan is one round's median with its 50% and 95% ranges, cut off at the "
         f"top. {'Rounds that would overlap are left out.' * (rounds.overlap > 1)}"
@@ -170,4 +161,6 @@ def show_forecasts(result: Answered, region: str, models: Sequence[str] | None =
     with figure("Forecasts over what happened", caption, fans), st.grid(min(len(models), 2), min_column_width=380):
         for model in models:
             chart = forecasts_chart(drawn[drawn["model"] == model], truth, model, measure, max(top, 1.05 * truth.max()))
-            st.altair_chart(chart, width="stretch", alt=f"Forecasts of {model} in {region}")
+            st.altair_chart(
+                annotated(chart, truth.index, rounds, region), width="stretch", alt=f"Forecasts of {model} in {region}"
+            )

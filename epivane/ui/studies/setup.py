@@ -8,36 +8,35 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from epivane import api
+from epivane.analysis.scenarios.scenario import SEEDS
+from epivane.core.steps import parse_date
 from epivane.evaluation.rounds import REFIT_EVERY, ROUNDS, Rounds
-from epivane.models.catalog import MODELS
-from epivane.papers.presets import PRESETS
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import origins
-from epivane.ui import controls, data
-from epivane.ui.frame import PAGES
-from epivane.ui.link import Link, choose, replace_view
-from epivane.ui.training import worker
+from epivane.ui import controls
+from epivane.ui.head import Head, open_page
+from epivane.ui.link import Link, choose
 from epivane.ui.widgets import number, select, switch
 
-NETWORKS = [name for name, model in MODELS.items() if model.learns]
-_SEEDS = range(10_000)
 _MOST_ROUNDS = 52
 
 
 @dataclass(frozen=True)
 class Setup:
-    link: Link
+    head: Head
     rounds: Rounds
     seed: int
     view: str
     sidebar: DeltaGenerator  # for the page's own controls, between the regions and the dates
-    notices: DeltaGenerator
+
+    @property
+    def link(self) -> Link:
+        return self.head.link
 
     def write_link(self) -> None:
         """Call after the last widget."""
-        self.link.write()
-        with self.notices:
-            self.link.show_problems()
+        rounds = self.rounds
+        self.head.settle(rounds.step.dates_after(rounds.origins[-1], rounds.horizon)[-1], rounds.scored_regions)
 
     def focus(self, label: str = "Region shown", without: Sequence[str] = ()) -> str:
         """One of the scored regions. The default is the most populous."""
@@ -61,15 +60,8 @@ def set_up(
     refits: bool = True,
 ) -> Setup:
     """`regions` and `first` are those controls' labels and help."""
-    worker()  # starts loading torch while the page is drawn
-    link = Link(name)
-    source = controls.choose_source(link)
-    st.title(PAGES[name][0], anchor=False)
-    st.markdown(f":gray[{question}]")
-    _offer_presets(name)
-    notices = st.container()
-    with notices:
-        dataset, _ = data.open_public(source)
+    head = open_page(name, question)
+    link, source, dataset = head.link, head.source, head.dataset
     with st.sidebar:
         signal = controls.choose_signal(link, source)
         label, advice = regions
@@ -77,30 +69,20 @@ def set_up(
             link, "region", label, dataset, default_regions(dataset), advice, "All regions"
         )
         own = st.container()
-        rounds = _choose_rounds(link, dataset, signal, first, refits)
-        seed = number(
-            link, "seed", "Seed", _SEEDS, 0, "The random start of training. The same seed gives the same result."
-        )
+        rounds = _choose_rounds(head, signal, first, refits)
+        seed = controls.choose_seed(link)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         view = switch(link, "view", views, None)
         advice = "Trains again from another random start. If the answer changes, it was luck."
-        another = ("seed", (seed + 1) % len(_SEEDS))
+        another = ("seed", (seed + 1) % len(SEEDS))
         st.button("Retrain", icon=":material/refresh:", help=advice, on_click=choose, args=another)
-    return Setup(link, replace(rounds, regions=tuple(chosen) or None), seed, view, own, notices)
+    return Setup(head, replace(rounds, regions=tuple(chosen) or None), seed, view, own)
 
 
-def _offer_presets(name: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key="presets"):
-        st.caption("Try a paper's scenario:", width="content")
-        for preset in PRESETS:
-            if preset.page == name:
-                st.button(preset.title, help=preset.summary, on_click=replace_view, args=(preset.view,))
-
-
-def _choose_rounds(link: Link, dataset: Dataset, signal: str, first: tuple[str, str], refits: bool) -> Rounds:
-    assert dataset.source
+def _choose_rounds(head: Head, signal: str, first: tuple[str, str], refits: bool) -> Rounds:
+    link, dataset = head.link, head.dataset
     dates = st.container()
-    step = controls.choose_step(link, dataset.source)
+    step = controls.choose_step(link, head.source)
     horizon = controls.choose_horizon(link, step)
     advice = "Rounds in between use the latest counts, with the last fit. Training every round is slowest and truest."
     refit_every = REFIT_EVERY
@@ -115,7 +97,7 @@ def _choose_rounds(link: Link, dataset: Dataset, signal: str, first: tuple[str, 
         )
 
     def parse(text: str) -> date:
-        starting(day := api.parse_date(text).date())
+        starting(day := parse_date(text).date())
         return max(day, ends[0].date())
 
     with dates:

@@ -40,7 +40,7 @@ def choose_donors(setup: Setup) -> tuple[Rounds, list[str] | None]:
         setup.link, "donor_source", {_SAME: "The same source"} | others, _SAME, advice, ["donor"], "Donors' source"
     )
     if name != _SAME:
-        rounds = replace(rounds, donors=data.open_public(SERIES_SOURCES[name])[0])
+        rounds = replace(rounds, donors=data.open_source(SERIES_SOURCES[name])[0])
     advice = "The regions whose past is borrowed. The view 'Suggested donors' ranks them."
     donors = controls.choose_regions(
         setup.link, "donor", "Donors", rounds.donors or rounds.dataset, [], advice, "All other regions"

@@ -8,15 +8,14 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
-from epivane.analysis.answers import Answered
 from epivane.charts.skill import LOSS_CURVE
 from epivane.evaluation.study import Job, Study
 from epivane.ui.frame import literal, show_error
 from epivane.ui.link import redraw
-from epivane.ui.training import POLL_EVERY, viewer, worker
-from epivane.ui.worker import Status, Task
+from epivane.ui.training import POLL_EVERY, ask, forget_failures, viewer, worker
+from epivane.ui.worker import Status
 
-Result = TypeVar("Result", bound=Answered)
+Result = TypeVar("Result")
 
 MOST_JOBS, MOST_FORECASTS = 150, 400_000  # on a server that others share
 _REDRAW_EVERY = 2.0  # seconds, at least, between partial results
@@ -43,13 +42,9 @@ class _Followed:
     def finished(self) -> bool:
         return bool(self.statuses) and all(status.finished for status in self.statuses)
 
-    def ask(self, wait: float = 0) -> list[Status]:
-        # In the background, so that other viewers' forecasts go between the jobs.
-        return worker().ask(viewer(), [Task(job.key, job, background=True) for job in self.jobs], wait)
-
 
 def follow(study: Study[Result]) -> tuple[Result | None, bool]:
-    """The result so far, and whether it is whole. None if the study is too large to run here."""
+    """The result so far, and whether it is whole. None before any part, or if the study is too large to run here."""
     held: _Followed = st.session_state.setdefault("study", _Followed())
     if held.identity != (identity := (repr(study), study.rounds.key)):
         jobs = study.jobs()
@@ -63,11 +58,12 @@ def follow(study: Study[Result]) -> tuple[Result | None, bool]:
     if held.finished or held.cancelled:
         worker().ask(viewer(), [])
     else:
-        held.statuses, held.result = held.ask(_WORTH_WAITING), None
+        held.statuses, held.result = ask(held.jobs, _WORTH_WAITING), None
     held.drawn_at = time.monotonic()
     with st.container(key="training"):
         _show_state(held)
-    held.result = held.result or held.study.result(held.parts)
+    if held.result is None and held.parts:
+        held.result = held.study.result(held.parts)
     return held.result, held.finished and not any(status.error for status in held.statuses)
 
 
@@ -90,7 +86,7 @@ def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
 
 def _show_state(held: _Followed) -> None:
     def resume() -> None:
-        worker().forget_failures()
+        forget_failures()
         held.statuses, held.cancelled = (), False
 
     def cancel() -> None:
@@ -115,7 +111,7 @@ def _show_state(held: _Followed) -> None:
 def _show_progress(held: _Followed) -> None:
     if held.cancelled:
         return
-    statuses = held.ask()
+    statuses = ask(held.jobs)
     done = sum(status.finished for status in statuses)
     running = next((place for place, status in enumerate(statuses) if status.share is not None), None)
     status = Status() if running is None else statuses[running]
@@ -128,5 +124,7 @@ def _show_progress(held: _Followed) -> None:
         )
         st.vega_lite_chart(losses, LOSS_CURVE, alt="Training loss at each step")
     has_news = sum(len(status.parts) for status in statuses) > len(held.parts)
-    if done == len(statuses) or (has_news and time.monotonic() - held.drawn_at > _REDRAW_EVERY):
+    if done == len(statuses) or (
+        has_news and (len(held.parts) < 2 or time.monotonic() - held.drawn_at > _REDRAW_EVERY)
+    ):
         redraw()

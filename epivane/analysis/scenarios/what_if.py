@@ -1,0 +1,248 @@
+"""A scenario's forecast over the standard one, and whether its training backtests better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import pandas as pd
+
+from epivane.analysis import wording
+from epivane.analysis.answers import Answer, opening, versus
+from epivane.analysis.scenarios.assumptions import Assumed, assume, check_assumptions
+from epivane.analysis.scenarios.retraining import Recipe, Scored, Trained, edited, forecast_job, record_jobs
+from epivane.analysis.scenarios.scenario import Scenario
+from epivane.analysis.situation import Situation, fan, series_of
+from epivane.analysis.verdict import FEWEST_ROUNDS, Verdict, verdict
+from epivane.core.errors import InputError
+from epivane.core.forecast import Forecast
+from epivane.core.names import listed
+from epivane.core.panel import Panel
+from epivane.evaluation.backtest import BASELINE, TASK
+from epivane.evaluation.relative import relative_scores
+from epivane.evaluation.study import Job, Study
+from epivane.evaluation.track_record import recent_rounds
+from epivane.models.base import Model
+from epivane.models.catalog import DEFAULT_MODEL
+
+STANDARD, RETRAINED, CORRECTED = "Standard forecast", "Retrained", "As corrected"
+MOST_COMPARED = 6
+MOST_WITH_WIDE_BANDS = 2  # forecasts on one chart; more have their 50% ranges alone
+
+
+class Course(NamedTuple):
+    """One scenario, worked through."""
+
+    scenario: Scenario
+    recipe: Recipe
+    history: Panel  # as edited
+    unassumed: Forecast
+    assumed: Assumed
+    warnings: list[str]
+
+    @property
+    def differs(self) -> bool:
+        return self.recipe.is_personal or bool(self.assumed.sentences)
+
+
+@dataclass(frozen=True)
+class WhatIf(Study["Outcome"]):
+    """`model` makes the standard forecast. Only `scenario` is backtested; `others` are drawn beside it."""
+
+    scenario: Scenario = Scenario()  # noqa: RUF009, as it is frozen
+    others: Sequence[Scenario] = ()
+    model: str | Model = DEFAULT_MODEL
+
+    @property
+    def situation(self) -> Situation:
+        return Situation.of(self.rounds)
+
+    @cached_property
+    def standard(self) -> Recipe:
+        return Recipe(self.seeded(self.model))
+
+    @cached_property
+    def recipes(self) -> dict[Scenario, Recipe]:
+        scenarios = [self.scenario, *self.others]
+        if not all(isinstance(each, Scenario) for each in scenarios):
+            raise InputError("Give scenarios as epivane.Scenario(...).")
+        if len({STANDARD, *(each.name for each in scenarios)}) <= len(scenarios):
+            raise InputError(f"Each scenario needs a name of its own, other than {STANDARD!r}.")
+        for each in scenarios:
+            check_assumptions(each, self.situation)
+        return {each: Recipe.of(each, self.situation, self.standard.model) for each in scenarios}
+
+    def in_region(self, region: str) -> Self:
+        return replace(self, rounds=replace(self.rounds, regions=(region,)))
+
+    def jobs(self) -> list[Job]:
+        own = self.recipes[self.scenario]
+        jobs = [
+            forecast_job(self.situation, recipe) for recipe in dict.fromkeys([self.standard, *self.recipes.values()])
+        ]
+        tested = dict.fromkeys([own, self.standard])
+        return jobs + [job for recipe in tested for job in record_jobs(self.situation, recipe, own.edits)]
+
+    def result(self, parts: Sequence[Any]) -> "Outcome":
+        return Outcome(self, parts)
+
+
+class Outcome:
+    def __init__(self, study: WhatIf, parts: Sequence[Any]) -> None:
+        self.study, self.situation = study, study.situation
+        self._trained = {part.recipe: part for part in parts if isinstance(part, Trained)}
+        self._scored = [part for part in parts if isinstance(part, Scored)]
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the scenario's forecast and the standard one have come."""
+        return {self.study.standard, self.study.recipes[self.study.scenario]} <= self._trained.keys()
+
+    @property
+    def standard(self) -> Forecast:
+        return self.situation.own(self._trained[self.study.standard].forecast)
+
+    @property
+    def forecast(self) -> Forecast:
+        return self.course.assumed.forecast
+
+    @property
+    def course(self) -> Course:
+        return self.courses[0]
+
+    @cached_property
+    def courses(self) -> list[Course]:
+        situation, courses = self.situation, []
+        for scenario, recipe in self.study.recipes.items():
+            if trained := self._trained.get(recipe):
+                history, own = edited(situation.truth, recipe.edits), trained.forecast.select([situation.region])
+                assumed = assume(scenario, situation, own, history)
+                warnings = [*trained.warnings.get(situation.region, ()), *assumed.warnings]
+                courses.append(Course(scenario, recipe, history, situation.own(own), assumed, warnings))
+        return courses
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        """The situation's, with the scenario's corrections."""
+        curve = self.situation.curve()
+        corrected = series_of(self.course.history, self.situation.region, CORRECTED).dropna()
+        changed = corrected.merge(curve, on="date", suffixes=("", "_before")).query("value != value_before")
+        return pd.concat([curve, changed[list(curve)]], ignore_index=True)
+
+    @property
+    def fans(self) -> pd.DataFrame:
+        shown = [course for course in self.courses if course.differs or course is not self.course]
+        own = [fan(course.scenario.name, course.assumed.forecast, course.history) for course in shown]
+        return pd.concat([fan(STANDARD, self.standard, self.situation.truth), *own], ignore_index=True)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """For each forecast: the end's `expected, lower, upper`, what its assumptions `added`, and its `changes`."""
+        figures = ["expected", "lower", "upper"]
+        rows = [{"name": STANDARD, **self.situation.outlook(self.standard)[figures].to_dict()}]
+        for course in self.courses:
+            row = {"name": course.scenario.name, **self.figures(course)[figures].to_dict()}
+            if course.assumed.sentences:
+                row |= dict(zip(("added_lower", "added", "added_upper"), course.assumed.added, strict=True))
+            if course.differs or course is not self.course:
+                rows.append(row | {"changes": " ".join(self.changes(course))})
+        return pd.DataFrame(rows, columns=["name", *figures, "added", "added_lower", "added_upper", "changes"])
+
+    def figures(self, course: Course) -> pd.Series:
+        return self.situation.outlook(course.assumed.forecast, course.history)
+
+    def changes(self, course: Course) -> list[str]:
+        assumptions = [f"Your assumption: {sentence}." for sentence in course.assumed.sentences]
+        return assumptions + course.scenario.training_in_words(self.study.standard.model)
+
+    def scores(self, recipe: Recipe) -> list[pd.DataFrame] | None:
+        """None until all the recent rounds are in."""
+        tables = [part.table for part in self._scored if part.recipe == recipe]
+        return tables if len(tables) == len(recent_rounds(self.situation)) else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return verdict(self.scores(self.course.recipe) or [], self.situation.region, self.situation.horizon)
+
+    @cached_property
+    def backtest(self) -> pd.DataFrame:
+        """`where`, and `relative_scores` against the standard forecast, on the tasks that both have."""
+        situation, recipe = self.situation, self.course.recipe
+        own, standard = self.scores(recipe), self.scores(self.study.standard)
+        if not (own and standard and recipe.is_personal):
+            return pd.DataFrame()
+        ours, theirs = (
+            pd.concat(tables).query("step <= @situation.horizon", local_dict={"situation": situation}).set_index(TASK)
+            for tables in (own, standard)
+        )
+        scores = pd.DataFrame({STANDARD: theirs["score"], RETRAINED: ours["score"], BASELINE: ours["baseline_score"]})
+        scores, overlap = scores.dropna(), -(-situation.horizon // situation.step.per_week)
+        regions = scores.index.get_level_values("region")
+        places = {f"in {situation.region}": regions == situation.region}
+        if len(situation.dataset.parts) > 1:
+            places["across all regions"] = regions.isin(situation.dataset.parts)
+        tables = [
+            relative_scores(scores[rows], STANDARD, overlap).assign(where=where)
+            for where, rows in places.items()
+            if scores[rows].index.get_level_values("origin").nunique() >= FEWEST_ROUNDS
+        ]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    @property
+    def effect(self) -> str:
+        """What the assumptions are, and what they add or avert."""
+        situation, assumed = self.situation, self.course.assumed
+        sign = -1 if assumed.added[1] < 0 or assumed.added[2] <= 0 else 1
+        lower, median, upper = sorted(sign * assumed.added)
+        if self.course.history.is_level:
+            verb, when = "lowers it by" if sign < 0 else "raises it by", situation.when
+        else:
+            verbs = ("averts", "adds") if not self.course.scenario.reporting else ("takes away", "adds")
+            verb, when = verbs[sign > 0], f"up to {wording.day(situation.end)}"
+        amount = situation.amount(median) + " as reported" * bool(self.course.scenario.reporting)
+        return (
+            f"You assume that {listed(assumed.sentences)}. That {verb} {amount} {when} "
+            f"(95% range: {situation.figure(lower)} to {situation.figure(upper)})."
+        )
+
+    @property
+    def track_record(self) -> list[str]:
+        """Empty until the recent rounds are in."""
+        recipe = self.course.recipe
+        if self.scores(recipe) is None or self.scores(self.study.standard) is None:
+            return []
+        if not self.verdict:
+            return [f"There is too little history to judge the model by: it takes {FEWEST_ROUNDS} earlier forecasts."]
+        sentences = []
+        if len(self.backtest):
+            here, *everywhere = (row for _, row in self.backtest[self.backtest["model"] == RETRAINED].iterrows())
+            words = opening(here, "It backtests better", "It backtests worse", "It does not backtest clearly better")
+            found = [f"{row['where']} it {versus(row, 'the standard forecast')}" for row in (here, *everywhere)]
+            sentences.append(f"{words}: {'; '.join(found)}.")
+        sentences.append(wording.track_record(self.verdict, recipe.model.name))
+        if recipe.edits:
+            sentences.append(
+                "Both are scored on the data as you edited it. Edits made with hindsight flatter a backtest."
+            )
+        if self.course.assumed.sentences:
+            sentences.append("The backtest leaves your assumption out: nothing in the past can test it.")
+        return sentences
+
+    @cached_property
+    def answer(self) -> Answer:
+        situation, course = self.situation, self.course
+        figures, standard = self.figures(course), situation.outlook(self.standard)["expected"]
+        verb = "In this scenario, expect" if course.differs else "Expect"
+        headline = (
+            f"{verb} about {situation.amount(figures['expected'])} "
+            f"in {situation.region} {situation.when}, with a 95% range of {situation.figure(figures['lower'])} to "
+            f"{situation.figure(figures['upper'])}."
+        )
+        if not course.differs:
+            return Answer(headline, ["Nothing is changed yet, so this is the standard forecast.", *self.track_record])
+        details = [self.effect] if course.assumed.sentences else []
+        if course.assumed.sentences and course.recipe.is_personal:
+            alone = situation.outlook(course.unassumed, course.history)["expected"]
+            details.append(f"Retraining alone gives {situation.figure(alone)}.")
+        headline += f" The standard forecast is {situation.figure(standard)}."
+        return Answer(headline, [*details, *self.track_record], course.warnings)

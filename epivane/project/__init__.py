@@ -1,0 +1,1 @@
+"""A user's own work, as it is saved and shared."""

@@ -1,0 +1,37 @@
+"""Remembering what was worked out from a dataset."""
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial
+from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache
+
+from epivane.sources.dataset import Dataset
+
+Value = TypeVar("Value")
+
+
+class Memory(Generic[Value]):
+    """What comes of public sources is shared by the whole process. What comes of a user's table goes with it."""
+
+    def __init__(self, most_bytes: int, size: Callable[[Value], int]) -> None:
+        self._new: Callable[[], LRUCache[Hashable, Value]] = partial(LRUCache, most_bytes, size)
+        self._public: LRUCache[Hashable, Value] = self._new()
+        self._private: WeakKeyDictionary[Dataset, LRUCache[Hashable, Value]] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    def recall(self, dataset: Dataset, donors: Dataset | None, key: Hashable, work: Callable[[], Value]) -> Value:
+        used = [dataset, donors] if donors else [dataset]
+        owner = next((each for each in used if each.is_private), None)
+        key = (key, *(each.fingerprint for each in used))
+        with self._lock:
+            cache = self._private.setdefault(owner, self._new()) if owner else self._public
+            if key in cache:
+                return cache[key]
+        value = work()
+        with self._lock, suppress(ValueError):  # too large to keep
+            cache[key] = value
+        return value

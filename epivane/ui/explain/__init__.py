@@ -1,0 +1,1 @@
+"""The Explain page's controls and figures."""

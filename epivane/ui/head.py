@@ -1,0 +1,53 @@
+"""The top of every page that works on a source: its link, its question, its presets and its notices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from epivane.papers.presets import PRESETS
+from epivane.project.contents import Saved
+from epivane.sources.catalog import Source
+from epivane.sources.dataset import Dataset
+from epivane.ui import controls, data, sharing
+from epivane.ui.frame import PAGES
+from epivane.ui.link import Link, replace_view
+from epivane.ui.training import worker
+
+
+@dataclass(frozen=True)
+class Head:
+    link: Link
+    source: Source
+    dataset: Dataset
+    copy: int  # tells a refreshed source from the copy before it
+    notices: DeltaGenerator
+
+    def settle(self, until: pd.Timestamp, regions: Sequence[str], saved: Sequence[Saved] = ()) -> None:
+        """Call after the last widget, with the last date that the page depends on."""
+        revised = sharing.check_data(self.link, self.dataset)
+        self.link.write()
+        with self.notices:
+            sharing.show_notices(self.link, revised)
+        with st.sidebar:
+            sharing.offer_link(self.link, self.dataset, min(until, self.dataset.panel.last_date), regions, saved)
+
+
+def open_page(name: str, question: str | None, most_regions: int | None = None) -> Head:
+    worker()  # starts loading torch while the page is drawn
+    link = Link(name, most_regions)
+    sharing.receive(link)
+    source = controls.choose_source(link)
+    st.title(PAGES[name][0], anchor=False)
+    if question:
+        st.markdown(f":gray[{question}]")
+    if presets := [preset for preset in PRESETS if preset.page == name]:
+        with st.container(horizontal=True, vertical_alignment="center", key="presets"):
+            st.caption("Try a paper's scenario:", width="content")
+            for preset in presets:
+                st.button(preset.title, help=preset.summary, on_click=replace_view, args=(preset.view,))
+    notices = st.container()
+    with notices:
+        return Head(link, source, *data.open_source(source), notices)

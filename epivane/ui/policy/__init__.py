@@ -1,0 +1,1 @@
+"""The Policy timeline page's views."""

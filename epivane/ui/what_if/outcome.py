@@ -1,0 +1,48 @@
+"""A scenario's forecast over the standard one, the scenarios side by side, and the backtest."""
+
+from functools import partial
+
+import streamlit as st
+
+from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome
+from epivane.charts.skill import ratio_chart
+from epivane.ui.answer import show_answer
+from epivane.ui.figures import show_chart, show_fans, show_table
+
+
+def show_outcome(outcome: Outcome, is_whole: bool) -> None:
+    situation, fans = outcome.situation, outcome.fans
+    show_answer(outcome.answer, is_whole)
+    bands = "50% and 95% ranges" if fans["name"].nunique() <= MOST_WITH_WIDE_BANDS else "50% ranges"
+    caption = f"Medians with their {bands}, which may run off the top."
+    caption += " An assumption is yours, not the model's." * any(course.assumed.sentences for course in outcome.courses)
+    show_fans("Scenarios over the standard forecast", caption, situation, outcome.curve, fans)
+    if len(table := outcome.table) > 1:
+        number = partial(st.column_config.NumberColumn, format="%,.0f" if situation.is_counted else "%,.2f")
+        columns = {
+            "name": "Scenario",
+            "expected": number("Expected"),
+            "lower": number("95% low"),
+            "upper": number("95% high"),
+        }
+        if table["added"].notna().any():
+            columns |= {
+                "added": number("Added"),
+                "added_lower": number("Added, low"),
+                "added_upper": number("Added, high"),
+            }
+        caption = (
+            f"Expected {situation.when}. Added is what a scenario's assumptions add or, if negative, avert, "
+            f"{'by then' if situation.truth.is_level else 'over the whole horizon'}. Its range comes from the "
+            "forecast's, and takes the assumption as certain."
+        )
+        show_table("Scenarios side by side", caption, table, columns | {"changes": "What differs"})
+    if len(backtest := outcome.backtest):
+        rows = backtest[backtest["model"] != STANDARD]
+        show_chart(
+            "Does it backtest better?",
+            "The 12 rounds before the as-of date, each trained as the scenario is, on nothing later. A line is the 95% "
+            "interval. Left of the dashed line is better. If you try many scenarios, one will look better by chance.",
+            rows.assign(label=rows["model"].str.capitalize() + ", " + rows["where"]),
+            partial(ratio_chart, label="label", title="Error over the standard forecast's"),
+        )

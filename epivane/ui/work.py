@@ -1,0 +1,82 @@
+"""The viewer's own annotations, scenarios and uploads.
+
+Under `epivane app` they are kept in the workspace. On a shared server they never leave the viewer's session.
+"""
+
+import os
+from collections.abc import Callable
+
+import streamlit as st
+
+from epivane.core.errors import InputError
+from epivane.project.contents import Project
+from epivane.project.files import change_kept, kept_path, read_kept
+
+ONE_PERSON = "EPIVANE_ONE_PERSON"  # set by `epivane app`
+_HELD, _LENT, _TROUBLE = "work-held", "work-lent", "work-trouble"
+
+
+def is_kept() -> bool:
+    """Whether this viewer's work outlasts the session."""
+    own()
+    return _HELD not in st.session_state
+
+
+def trouble() -> str | None:
+    """Why work that should be kept is not."""
+    return st.session_state.get(_TROUBLE)
+
+
+def own() -> Project:
+    if os.environ.get(ONE_PERSON) and _HELD not in st.session_state:
+        try:
+            status = kept_path().stat() if kept_path().exists() else None
+            return _kept(status and (status.st_ino, status.st_mtime_ns, status.st_size))
+        except (InputError, OSError) as error:
+            _give_up(error)
+    return st.session_state.setdefault(_HELD, Project())
+
+
+def change(how: Callable[[Project], Project]) -> None:
+    changed = how(own())
+    if is_kept():
+        try:
+            return change_kept(how)
+        except OSError as error:
+            _give_up(error)
+    st.session_state[_HELD] = changed
+    return None
+
+
+def add(**parts: object) -> None:
+    change(lambda project: project.joined(Project(**parts)))  # type: ignore[arg-type]
+
+
+def lent() -> Project:
+    """What a link has brought. Anyone can write a link, so it joins the viewer's work only when they say so."""
+    return st.session_state.get(_LENT) or Project()
+
+
+def lend(project: Project | None) -> None:
+    st.session_state[_LENT] = project
+
+
+def everything() -> Project:
+    try:
+        return own().joined(lent()) if lent() != Project() else own()
+    except InputError:  # together they are past a limit
+        return own()
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _kept(version: object) -> Project:
+    return read_kept()
+
+
+def _give_up(error: Exception) -> None:
+    """The file is left as it is, so that whatever is in it can still be rescued."""
+    reason = f"The workspace cannot be used: {error.strerror}." if isinstance(error, OSError) else str(error)
+    st.session_state[_TROUBLE] = (
+        f"{reason} {kept_path()} is left as it is. Until you mend or move it and reload, new work lasts only as long "
+        "as this tab: download it on the Project page."
+    )
