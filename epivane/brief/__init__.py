@@ -5,7 +5,6 @@ import datetime
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import altair as alt
 import jinja2
 import pandas as pd
 import vl_convert
@@ -17,10 +16,13 @@ from epivane.analysis.situation import LATER
 from epivane.charts.fans import fans_chart
 from epivane.charts.marks import marked
 from epivane.core.progress import Progress, ignore_progress, portion
+from epivane.core.quantiles import interval
 from epivane.core.steps import Step
 from epivane.evaluation.backtest import FINAL_DATA
 
 _MOST_NOTES = 4  # of each kind, so that it stays on one page
+_MOST_ROWS = 8
+_ROOMY = 900  # characters of notes; with more, the print is smaller
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__, ""), autoescape=True, undefined=jinja2.StrictUndefined
 )
@@ -44,83 +46,83 @@ def for_regions(study: WhatIf, regions: Sequence[str], progress: Progress = igno
 
 def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]:
     situation, course = outcome.situation, outcome.course
-    dataset, figures, model = situation.dataset, outcome.figures(course), course.recipe.model
-    fans, curve = outcome.fans, outcome.curve
-    curve = curve[curve["kind"] != LATER]  # a brief says what was known on its date
-    if len(fans["name"].unique()) == 1:
-        fans = fans.assign(name="Forecast")
-    last = fans["date"].max()
+    dataset, figures, fans = situation.dataset, outcome.figures(course), outcome.fans
+    curve = outcome.curve[outcome.curve["kind"] != LATER]  # a brief says what was known on its date
+    dates = pd.concat([curve["date"], fans["date"]])
     notes = [
         each
         for each in about(annotations, [situation.region], dataset)
-        if (each.until or each.date) >= curve["date"].min().date() and each.date <= last.date()
+        if (each.until or each.date) >= dates.min().date() and each.date <= dates.max().date()
     ]
-    chart = marked(
-        fans_chart(curve, fans, situation.title, height=215),
-        annotation_table(notes),
-        pd.concat([curve["date"], fans["date"]]),
-    )
-    with alt.data_transformers.disable_max_rows():
-        picture = vl_convert.vegalite_to_svg(chart.properties(width=640).configure_view(stroke=None).to_dict())
-
-    own = fans[fans["name"] == (course.scenario.name if course.differs else fans["name"].iloc[0])]
-    own = own[
-        (own["step"] > 0)
-        & ((situation.horizon - own["step"]) % (situation.step.per_week if situation.horizon > 8 else 1) == 0)
-    ]
-    standard = outcome.standard.median[0]
-    rows = [
-        {
-            "date": wording.day(row["date"]),
-            "median": situation.figure(row["median"]),
-            "ranges": [
-                f"{situation.figure(row[f'lower_{percent}'])} to {situation.figure(row[f'upper_{percent}'])}"
-                for percent in (50, 95)
-            ],
-            "standard": situation.figure(standard[row["step"] - 1]),
-        }
-        for row in own.to_dict("records")
-    ]
-    others = [
-        f"{row['name']}: {situation.amount(row['expected'])} "
-        f"({situation.figure(row['lower'])} to {situation.figure(row['upper'])}). {row['changes']}"
-        for row in outcome.table.to_dict("records")
-        if row["name"] not in (STANDARD, course.scenario.name)
-    ]
-    source, oddities = (
-        dataset.source,
-        reports.recent_oddities(dataset, situation.signal, situation.origin, [situation.region]),
-    )
+    named = fans if fans["name"].nunique() > 1 else fans.assign(name="Forecast")
+    chart = marked(fans_chart(curve, named, situation.title, height=215), annotation_table(notes), dates)
+    picture = vl_convert.vegalite_to_svg(chart.properties(width=640).configure_view(stroke=None).to_dict())
+    rows, sections = _rows(outcome), _sections(outcome, notes)
     return {
         "title": f"{situation.title} in {situation.region}",
         "scenario": course.scenario.name if course.differs else None,
         "origin": wording.day(situation.origin),
         "headline": outcome.answer.headline,
-        "effect": outcome.effect if course.assumed.sentences else None,
+        "effect": outcome.effect("The author assumes") if course.assumed.sentences else None,
         "figures": [
             (situation.spans[1].capitalize(), situation.figure(figures["latest"])),
             (f"Expected in {situation.step.spell(situation.horizon)}", situation.figure(figures["expected"])),
-            ("Chance of a rise by then", wording.chance(figures["chance_of_rise"])),
+            ("Chance that it is higher", wording.chance(figures["chance_of_rise"])),
             wording.pace(figures["growth"], figures["doubling_days"]),
         ],
         "picture": base64.b64encode(picture.encode()).decode(),
         "has_wide_bands": fans["name"].nunique() <= MOST_WITH_WIDE_BANDS,
         "period": "Day" if situation.step is Step.DAY else f"{situation.step.capitalize()} ending",
         "rows": rows,
-        "others": others,
-        "track_record": [*outcome.track_record, FINAL_DATA] if outcome.verdict else outcome.track_record,
-        "assumptions": [*outcome.changes(course), *course.warnings],
-        "model": f"{model.name}: {model.summary.removesuffix(' The default.')}"
-        + f" From {model.citation}." * bool(model.citation),
-        "oddities": _few(oddities),
-        "annotations": _few([f"{wording.day(each.date)}: {each.text}" for each in reversed(notes)]),
+        "sections": sections,
+        "is_crowded": sum(len(line) for lines in sections.values() for line in lines) > _ROOMY,
         "credits": [
-            f"{each.source.title}. {each.source.attribution}" if each.source else "Your own table."
+            f"{each.source.title}. {each.source.attribution}" if each.source else "The author's own table."
             for each in (dataset, situation.donors)
             if each
         ],
-        "notes": dataset.notes if source is None else (),
+        "notes": dataset.notes if dataset.is_private else (),
         "fingerprint": dataset.fingerprint_until(situation.origin),
+    }
+
+
+def _rows(outcome: Outcome) -> list[dict[str, Any]]:
+    """Of a long daily forecast, every seventh day."""
+    situation, forecast, figure = outcome.situation, outcome.forecast, outcome.situation.figure
+    stride = situation.step.per_week if situation.horizon > _MOST_ROWS else 1
+    return [
+        {
+            "date": wording.day(forecast.dates[step]),
+            "median": figure(forecast.median[0, step]),
+            "ranges": [" to ".join(map(figure, interval(forecast.quantiles[0, step], share))) for share in (50, 95)],
+            "standard": figure(outcome.standard.median[0, step]),
+        }
+        for step in range((situation.horizon - 1) % stride, situation.horizon, stride)
+    ]
+
+
+def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[str]]:
+    situation, course, model = outcome.situation, outcome.course, outcome.course.recipe.model
+    return {
+        "Track record": outcome.track_record + [FINAL_DATA] * bool(outcome.verdict),
+        "Assumptions": [
+            *course.scenario.training_in_words(outcome.study.standard.model),
+            *course.warnings,
+            "The model reads past reports alone. It knows nothing of new variants or policies, and does not "
+            "anticipate late revisions.",
+            f"{model.name}: {model.summary.removesuffix(' The default.')}"
+            + f" From {model.citation}." * bool(model.citation),
+        ],
+        "Other scenarios": [
+            f"{row['name']}: {situation.amount(row['expected'])} "
+            f"({situation.figure(row['lower'])} to {situation.figure(row['upper'])}). {row['changes']}"
+            for row in outcome.table.to_dict("records")
+            if row["name"] not in (STANDARD, course.scenario.name)
+        ],
+        "Recent reporting": _few(
+            reports.recent_oddities(situation.dataset, situation.signal, situation.origin, [situation.region])
+        ),
+        "Annotations": _few([f"{wording.day(each.date)}: {each.text}" for each in reversed(notes)]),
     }
 
 

@@ -10,9 +10,15 @@ from epivane.charts.panels import heat_map
 _DIRECTION = alt.when(alt.datum.push > 0).then(alt.value(palette.UP)).otherwise(alt.value(palette.DOWN))
 
 
+def _signed_axis(table: pd.DataFrame) -> alt.Axis:
+    spelled = "+,~s" if table["push"].abs().max() > 1e4 else "+,~r"
+    return alt.Axis(labelExpr=f"datum.value ? format(datum.value, '{spelled}') : 0", tickCount=5, labelSeparation=8)
+
+
 def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
     digits = int(np.clip(2 - np.floor(np.log10(table["push"].abs().max() or 1)), 0, 6))
-    return table.assign(label=[f"{push:+,.{digits}f}".replace("-", "−") for push in table["push"].round(digits) + 0])
+    pushes = table["push"].round(digits)
+    return table.assign(label=[f"{push:+,.{digits}f}".replace("-", "−") if push else "0" for push in pushes])
 
 
 def push_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
@@ -23,7 +29,7 @@ def push_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
         alt.Y(f"{label}:N", title=None, sort=list(table[label]), axis=alt.Axis(labelLimit=260, labelFlush=False)),
         tooltip=[f"{label}:N", alt.Tooltip("label:N", title="Push")],
     )
-    axis = alt.Axis(format="+,~s" if highest - lowest > 1e4 else "+,~f", tickCount=5)
+    axis = _signed_axis(table)
     bars = rows.mark_bar().encode(
         alt.X("push:Q", title=title, axis=axis, scale=alt.Scale(domain=[lowest, highest + room], nice=False)),
         color=_DIRECTION,
@@ -43,7 +49,7 @@ def periods_chart(table: pd.DataFrame, title: str) -> alt.LayerChart:
     )
     drawn = bars.mark_rect().encode(
         alt.X("start:T", title="Reports up to", axis=axis),
-        alt.Y("push:Q", title=title, axis=alt.Axis(format="+,~f", tickCount=5)),
+        alt.Y("push:Q", title=title, axis=_signed_axis(table)),
         x2="end:T",
         y2="zero:Q",
         color=_DIRECTION,
@@ -52,15 +58,18 @@ def periods_chart(table: pd.DataFrame, title: str) -> alt.LayerChart:
     return alt.LayerChart(layer=[drawn], height=300)
 
 
-def grid_chart(table: pd.DataFrame, columns: tuple[str, str, str], x_title: str, y_title: str) -> alt.LayerChart:
-    """`columns` are x, y and a share, which shades each cell. Rows and columns keep the table's order."""
+def grid_chart(
+    table: pd.DataFrame, columns: tuple[str, str, str], x_title: str, y_title: str, top: float = 0.5
+) -> alt.LayerChart:
+    """`columns` are x, y and a share. Shades run from 0 to `top` at least, so that like shares look alike."""
     x, y, share = columns
     cells = alt.Chart(table).encode(
         alt.X(f"{x}:O", title=x_title, sort=list(table[x].unique()), axis=alt.Axis(labelAngle=-35)),
-        alt.Y(f"{y}:O", title=y_title, sort=list(table[y].unique()), axis=alt.Axis(labelLimit=260)),
+        alt.Y(f"{y}:O", title=y_title, sort=list(table[y].unique()), axis=alt.Axis(labelLimit=260, labelFlush=False)),
         tooltip=[f"{x}:O", f"{y}:O", alt.Tooltip(f"{share}:Q", format=".1%")],
     )
-    fills = cells.mark_rect().encode(alt.Color(f"{share}:Q", legend=None, scale=alt.Scale(range=palette.FEW_TO_MANY)))
+    scale = alt.Scale(range=palette.FEW_TO_MANY, domain=[0, max(top, table[share].max())])
+    fills = cells.mark_rect().encode(alt.Color(f"{share}:Q", legend=None, scale=scale))
     text = cells.mark_text(fontSize=10, color=palette.ON_FILL).encode(alt.Text(f"{share}:Q", format=".0%"))
     return alt.LayerChart(layer=[fills, text], height=alt.Step(26))
 

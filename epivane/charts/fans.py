@@ -40,7 +40,7 @@ def fans_chart(
         labelLimit=220,
         symbolOpacity=1,
         symbolStrokeWidth=0,
-        columns=alt.ExprRef("width < 420 ? 1 : width < 620 ? 2 : 4"),
+        columns=alt.ExprRef("width < 330 ? 1 : width < 620 ? 2 : 4"),
     )
     colour, shape = (
         channel(
@@ -82,12 +82,12 @@ def fans_chart(
     ]
     if event:
         mark = alt.Chart(pd.DataFrame({"date": [event]}))
-        text = mark.mark_text(text="The event", align="right", dx=-5, dy=-8, color=palette.THRESHOLD, tooltip=None)
-        layers += [mark.mark_rule(color=palette.THRESHOLD).encode(tooltip=[when]), text.encode(y=alt.value("height"))]
+        text = mark.mark_text(text="The event", align="right", dx=-5, dy=8, color=palette.THRESHOLD, tooltip=None)
+        layers += [mark.mark_rule(color=palette.THRESHOLD).encode(tooltip=[when]), text.encode(y=alt.value(0))]
     highest = np.nanmax([*curve["value"], *fans["median"]])
     reach = np.nanmax([*fans[f"upper_{max(bands)}"], *(() if courses is None else courses["value"])])
     top = 1.05 * max(highest, min(reach, _HEADROOM * highest)) or 1
     return alt.LayerChart(layer=layers, height=height).encode(
-        alt.X("date:T", title=None, axis=date_axis()),
+        alt.X("date:T", title=None, axis=date_axis(), scale=alt.Scale(padding=6)),
         alt.Y(title=value_title, scale=alt.Scale(domain=[0, top], nice=False), axis=number_axis()),
     )

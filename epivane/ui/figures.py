@@ -72,6 +72,10 @@ def show_fans(
         st.altair_chart(annotated(chart, table["date"], situation), width="stretch", alt=title)
 
 
+def amount_column(situation: Situation, label: str) -> Any:
+    return st.column_config.NumberColumn(label, format="%,.0f" if situation.is_counted else "%,.2f")
+
+
 def show_table(title: str, caption: str, table: pd.DataFrame, columns: Mapping[str, Any]) -> None:
     """The download has every column, and the page only `columns`."""
     if len(table):

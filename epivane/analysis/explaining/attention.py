@@ -18,6 +18,9 @@ from epivane.models.probing import Probe
 from epivane.models.sequences import most_alike
 from epivane.models.settings import architecture_of
 
+_CLEARLY_UNEVEN = 1.25  # times an even share
+_CLEARLY_APART = 0.1  # in a gate's openness
+
 
 def has_attention(model: Model) -> bool:
     return isinstance(architecture_of(model), Transformer)
@@ -50,25 +53,23 @@ class AttentionStudy(Explanation[Attended]):
         layers = [f"Layer {number + 1}" for number in range(len(encoder))]
 
         steps = probe.reach(self.weeks)[1]
-        heeded = steps / steps.sum() @ decoder
-        most = int(heeded.argmax())
-        where = (
-            "the padding before the data" if pd.isna(dates[most]) else f"the report {wording.ending(step, dates[most])}"
-        )
-        details = ["Attention shows where the network looks, not which way that moves the forecast."]
+
+        def habit(weights: np.ndarray) -> str:
+            if weights.max() < _CLEARLY_UNEVEN / len(weights):
+                return f"spreads its attention almost evenly over {step.spell(len(weights))}"
+            date = dates[int(weights.argmax())]
+            where = "the padding before the data" if pd.isna(date) else f"the report {wording.ending(step, date)}"
+            return f"attends most to {where}, with {weights.max():.0%} of the weight (even: {1 / len(weights):.0%})"
+
+        details = [f"The decoder, which reads what the encoder made of them, {habit(steps / steps.sum() @ decoder)}."]
         if gates.size:
-            openness = gates.mean(axis=0)
-            details.insert(
-                0,
-                f"The graph's gates are {gates.min():.0%} to {gates.max():.0%} open; an untrained one is near 50%. "
-                f"The most open is {edges[int(openness.argmax())]}.",
-            )
+            most = f"The most open is {edges[int(gates.mean(axis=0).argmax())]}."
+            verdict = most if np.ptp(gates) > _CLEARLY_APART else "So it weighs all its edges about alike."
+            details.append(f"The graph's gates are {gates.min():.0%} to {gates.max():.0%} open. {verdict}")
+        details.append("Attention shows where the network looks, not which way that moves the forecast.")
+        headline = f"To forecast {situation.region}, the encoder of {fitted.model.name} {habit(encoder.mean((0, 1)))}."
         return Attended(
-            Answer(
-                f"To forecast {situation.region} {situation.when}, {fitted.model.name} attends most to {where}, with "
-                f"{heeded[most]:.0%} of the weight. An even spread would give each {1 / len(heeded):.0%}.",
-                details,
-            ),
+            Answer(headline, details),
             _long(decoder, "weight", step=[step.spell(int(ahead)) for ahead in probe.curves.ahead], heeded=periods),
             _long(encoder, "weight", layer=layers, asking=periods, heeded=periods),
             _long(gates, "openness", layer=layers[: len(gates)], edge=edges),

@@ -34,6 +34,7 @@ ASSOCIATION = (
 WEEKS = 3  # that are compared with the forecast; placebo dates are as far apart, so that none shares a week
 MOST_PLACEBOS, FEWEST_PLACEBOS = 39, 19  # which allow chances of 1 in 40 and 1 in 20
 SIGNIFICANT = 0.05
+_LEAST_SPREAD = 0.02  # in logs
 _FIRST_EVE = 3  # networks need four weeks
 _FEWEST_ON_EVE = 10  # counts; dates with no outbreak would make any event look large
 
@@ -154,10 +155,8 @@ class EventStudy(Study[Aftermath]):
             if forecast := forecasts.get(truth.dates[place]):
                 quantiles, observed = forecast.quantiles[0, self.steps - 1], values[place + self.steps]
                 lower, upper = interval(logged(quantiles, scale), 80)
-                expected = quantiles[:, MEDIAN].mean()
-                miss = np.diff(logged(np.array([expected, observed.mean()]), scale))[0] / max(
-                    (upper - lower).mean() / 2, 0.02
-                )
+                expected, spread = quantiles[:, MEDIAN].mean(), max((upper - lower).mean() / 2, _LEAST_SPREAD)
+                miss = np.diff(logged(np.array([expected, observed.mean()]), scale))[0] / spread
                 rows.append((self.day + (truth.dates[place] - eve), place == self.eve, expected, observed.mean(), miss))
         misses = pd.DataFrame(rows, columns=["date", "is_event", "forecast", "observed", "miss"])
         own = misses[misses["is_event"]].iloc[0]
@@ -192,6 +191,8 @@ class EventStudy(Study[Aftermath]):
             f"{weekly.amount(own['observed'])} on average. The forecast from {wording.day(weeks[self.eve])} was "
             f"{weekly.figure(own['forecast'])}, and no change would have been {weekly.figure(on_eve)}."
         ]
+        if abs(own["miss"]) < 1 and abs(gap) > 0.5:
+            details[0] += " The forecast's range was wide enough to allow for that."
         if np.isfinite(growth).all():
             details.append(
                 f"The curve was {pace(growth[0])} over the {SPAN} days before, and {pace(growth[1])} over {SPAN} days "

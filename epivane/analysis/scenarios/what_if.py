@@ -16,7 +16,6 @@ from epivane.analysis.situation import Situation, fan, series_of
 from epivane.analysis.verdict import FEWEST_ROUNDS, Verdict, verdict
 from epivane.core.errors import InputError
 from epivane.core.forecast import Forecast
-from epivane.core.names import listed
 from epivane.core.panel import Panel
 from epivane.evaluation.backtest import BASELINE, TASK
 from epivane.evaluation.relative import relative_scores
@@ -188,8 +187,7 @@ class Outcome:
         ]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
-    @property
-    def effect(self) -> str:
+    def effect(self, who: str = "You assume") -> str:
         """What the assumptions are, and what they add or avert."""
         situation, assumed = self.situation, self.course.assumed
         sign = -1 if assumed.added[1] < 0 or assumed.added[2] <= 0 else 1
@@ -201,7 +199,7 @@ class Outcome:
             verb, when = verbs[sign > 0], f"up to {wording.day(situation.end)}"
         amount = situation.amount(median) + " as reported" * bool(self.course.scenario.reporting)
         return (
-            f"You assume that {listed(assumed.sentences)}. That {verb} {amount} {when} "
+            f"{who} that {', and that '.join(assumed.sentences)}. That {verb} {amount} {when} "
             f"(95% range: {situation.figure(lower)} to {situation.figure(upper)})."
         )
 
@@ -221,11 +219,9 @@ class Outcome:
             sentences.append(f"{words}: {'; '.join(found)}.")
         sentences.append(wording.track_record(self.verdict, recipe.model.name))
         if recipe.edits:
-            sentences.append(
-                "Both are scored on the data as you edited it. Edits made with hindsight flatter a backtest."
-            )
+            sentences.append("Both are scored on the data as edited. Edits made with hindsight flatter a backtest.")
         if self.course.assumed.sentences:
-            sentences.append("The backtest leaves your assumption out: nothing in the past can test it.")
+            sentences.append("The backtest leaves the assumed change out: nothing in the past can test it.")
         return sentences
 
     @cached_property
@@ -240,7 +236,7 @@ class Outcome:
         )
         if not course.differs:
             return Answer(headline, ["Nothing is changed yet, so this is the standard forecast.", *self.track_record])
-        details = [self.effect] if course.assumed.sentences else []
+        details = [self.effect()] if course.assumed.sentences else []
         if course.assumed.sentences and course.recipe.is_personal:
             alone = situation.outlook(course.unassumed, course.history)["expected"]
             details.append(f"Retraining alone gives {situation.figure(alone)}.")

@@ -15,9 +15,7 @@ from epivane.analysis.situation import Situation
 from epivane.charts.explanations import grid_chart, periods_chart, push_chart, units_chart
 from epivane.charts.panels import line_chart
 from epivane.ui.answer import show_answer
-from epivane.ui.figures import PERCENT, annotated, figure, show_chart, show_fans, show_table
-
-_number = partial(st.column_config.NumberColumn, format="localized")
+from epivane.ui.figures import PERCENT, amount_column, annotated, figure, show_chart, show_fans, show_table
 
 
 def _push_title(situation: Situation) -> str:
@@ -58,7 +56,7 @@ def show_members(situation: Situation, result: Pushes) -> None:
         caption = _adding_up(situation, result.latest, result.expected)
         draw = partial(push_chart, label="member", title=_push_title(situation))
         show_chart("Each member's share", caption, result.by_member, draw)
-        columns = {"member": "Member", "expected": st.column_config.NumberColumn("Its own median", format="%,.1f")}
+        columns = {"member": "Member", "expected": amount_column(situation, "Its own median")}
         caption = "The members count equally, on the log scale."
         show_table("Each member alone", caption, result.by_member.dropna(subset="expected"), columns)
 
@@ -87,12 +85,15 @@ def show_episodes(situation: Situation, result: Alike) -> None:
     columns = {
         "region": "Region",
         "date": st.column_config.DateColumn("Looked like today on"),
-        "value": _number("Then"),
+        "value": amount_column(situation, "Then"),
     }
-    columns |= {"later": _number("Later"), "change": st.column_config.NumberColumn("Change", format=PERCENT)}
+    columns |= {
+        "later": amount_column(situation, "Later"),
+        "change": st.column_config.NumberColumn("Change", format=PERCENT),
+    }
     columns["distance"] = st.column_config.NumberColumn("Distance", format="%.2f", help="In logs; 0.1 is about 10% off")
     caption = "By the shape of the last eight weeks, the latest counting most, and a little by size."
-    show_table("Most alike episodes", caption, result.table.round({"value": 2, "later": 2}), columns)
+    show_table("Most alike episodes", caption, result.table, columns)
 
 
 def show_attention(situation: Situation, result: Attended) -> None:
@@ -102,7 +103,7 @@ def show_attention(situation: Situation, result: Attended) -> None:
         show_chart(
             "The decoder's attention", "Each row adds up to 100%. It is the mean over heads.", result.decoder, draw
         )
-        draw = partial(grid_chart, columns=("layer", "edge", "openness"), x_title="", y_title="")
+        draw = partial(grid_chart, columns=("layer", "edge", "openness"), x_title="", y_title="", top=1)
         caption = (
             "How open each edge is, as the mean over its units. A node shares its hearing among its edges by these."
         )

@@ -2,12 +2,10 @@
 
 from functools import partial
 
-import streamlit as st
-
 from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome
 from epivane.charts.skill import ratio_chart
 from epivane.ui.answer import show_answer
-from epivane.ui.figures import show_chart, show_fans, show_table
+from epivane.ui.figures import amount_column, show_chart, show_fans, show_table
 
 
 def show_outcome(outcome: Outcome, is_whole: bool) -> None:
@@ -18,7 +16,7 @@ def show_outcome(outcome: Outcome, is_whole: bool) -> None:
     caption += " An assumption is yours, not the model's." * any(course.assumed.sentences for course in outcome.courses)
     show_fans("Scenarios over the standard forecast", caption, situation, outcome.curve, fans)
     if len(table := outcome.table) > 1:
-        number = partial(st.column_config.NumberColumn, format="%,.0f" if situation.is_counted else "%,.2f")
+        number = partial(amount_column, situation)
         columns = {
             "name": "Scenario",
             "expected": number("Expected"),
