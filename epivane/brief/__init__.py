@@ -90,11 +90,12 @@ def _rows(outcome: Outcome) -> list[dict[str, Any]]:
     """Of a long daily forecast, every seventh day."""
     situation, forecast, figure = outcome.situation, outcome.forecast, outcome.situation.figure
     stride = situation.step.per_week if situation.horizon > _MOST_ROWS else 1
+    ranges = [interval(forecast.quantiles[0], percent) for percent in (50, 95)]
     return [
         {
             "date": wording.day(forecast.dates[step]),
             "median": figure(forecast.median[0, step]),
-            "ranges": [" to ".join(map(figure, interval(forecast.quantiles[0, step], share))) for share in (50, 95)],
+            "ranges": [f"{figure(lower[step])} to {figure(upper[step])}" for lower, upper in ranges],
             "standard": figure(outcome.standard.median[0, step]),
         }
         for step in range((situation.horizon - 1) % stride, situation.horizon, stride)
