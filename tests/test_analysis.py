@@ -90,11 +90,8 @@ def test_a_late_report_is_not_shown_twice():
 
 
 def track_record(table, origin, model):
-    dataset = open_dataset(table)
-    return [
-        score_rounds(dataset, "cases", Step.WEEK, epivane.MODELS[model], rounds, origin)
-        for rounds in recent_rounds(dataset, "cases", Step.WEEK, origin)
-    ]
+    situation = epivane.situation(table, as_of=origin)
+    return [score_rounds(block, epivane.MODELS[model]) for block in recent_rounds(situation)]
 
 
 def test_the_verdict_counts_only_what_could_be_checked_at_the_origin():

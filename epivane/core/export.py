@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-_FORMULA = r"([=+\-@\t\r])"
+_FORMULA = r"('*[=+\-@\t\r])"  # text that only looks guarded is guarded again, so that it reads back as it was
 
 
 def to_csv(table: pd.DataFrame) -> str:

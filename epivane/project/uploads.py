@@ -64,7 +64,8 @@ class Upload(Record):
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
-        assert self.dataset
+        if self.dataset.panel.dates[0].date() != self.first:
+            raise ValueError(f"{self.first} is not the last day of a {self.step}")
         return self
 
     @property

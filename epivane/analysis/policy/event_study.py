@@ -34,6 +34,7 @@ ASSOCIATION = (
 WEEKS = 3  # that are compared with the forecast; placebo dates are as far apart, so that none shares a week
 MOST_PLACEBOS, FEWEST_PLACEBOS = 39, 19  # which allow chances of 1 in 40 and 1 in 20
 SIGNIFICANT = 0.05
+_AFTERMATH = range(7)  # weeks after the eve. A placebo date there would show the event's own effect, and so hide it
 _LEAST_SPREAD = 0.02  # in logs
 _FIRST_EVE = 3  # networks need four weeks
 _FEWEST_ON_EVE = 10  # counts; dates with no outbreak would make any event look large
@@ -50,6 +51,7 @@ class Aftermath:
     growth: tuple[float, float]  # a week, before and after
     misses: pd.DataFrame  # `date, is_event, forecast, observed, miss`; the miss is in the forecast's own spreads
     chance: float  # the share of dates with a miss as large, the event included; NaN with too few
+    is_unusual: bool  # that chance is small, and the miss is outside the forecast's 95% range
     curve: pd.DataFrame
     fans: pd.DataFrame
 
@@ -114,7 +116,7 @@ class EventStudy(Study[Aftermath]):
 
     def placebos(self, region: str) -> list[int]:
         usable: list[int] = np.flatnonzero(self.usable(region)).tolist()
-        eves = [eve for eve in usable if (eve - self.eve) % WEEKS == 0 and eve != self.eve]
+        eves = [eve for eve in usable if (eve - self.eve) % WEEKS == 0 and eve - self.eve not in _AFTERMATH]
         return sorted(sorted(eves, key=lambda eve: abs(eve - self.eve))[:MOST_PLACEBOS])
 
     def jobs(self) -> list[Job]:
@@ -163,24 +165,30 @@ class EventStudy(Study[Aftermath]):
         rank = int((misses["miss"].abs() >= abs(own["miss"])).sum())
         chance = rank / len(misses) if len(misses) > FEWEST_PLACEBOS else math.nan
 
+        # A model is surer than it should be on some dates, and there the rank alone finds too much.
+        lowest, highest = interval(forecasts[eve].quantiles[0, self.steps - 1].mean(axis=0), 95)
+        is_outside = not lowest <= own["observed"] <= highest
+
         daily = Days.of(Situation.of(self.rounds).truth.select([region]))
         before, after = (float(each[0]) for each in daily.around([region], pd.DatetimeIndex([self.day]), self.days_lag))
         known = weekly.past(eve)
         later = series_of(truth, region, LATER).iloc[self.eve + 1 : self.eve + self.steps[-1] + 1]
         is_whole_study = len(blocks) > math.ceil(len(self.placebos(region)) / self.rounds.refit_every)
         return Aftermath(
-            self._answer(own, rank, len(misses), chance if is_whole_study else None, (before, after), values[self.eve]),
+            self._answer(own, is_outside, rank, len(misses), chance if is_whole_study else None, (before, after)),
             (before, after),
             misses,
             chance,
+            is_outside and chance <= SIGNIFICANT,
             pd.concat([series_of(known, region, OBSERVED).tail(12), later], ignore_index=True),
             fan("Forecast on the eve", forecasts[eve], known),
         )
 
     def _answer(
-        self, own: pd.Series, rank: int, dates: int, chance: float | None, growth: tuple[float, float], on_eve: float
+        self, own: pd.Series, is_outside: bool, rank: int, dates: int, chance: float | None, growth: tuple[float, float]
     ) -> Answer:
         weekly, weeks = self.weekly, self.weekly.truth.dates
+        on_eve = weekly.truth.select([weekly.region]).target[0, self.eve]
         gap = own["observed"] / own["forecast"] - 1 if own["forecast"] else math.inf
         against = f"{abs(gap):.0%} {'above' if gap > 0 else 'below'}" if gap < 10 else "far above"
         headline = (
@@ -189,10 +197,9 @@ class EventStudy(Study[Aftermath]):
         details = [
             f"In the {WEEKS} weeks to {wording.day(weeks[self.eve + self.steps[-1]])}, a week had "
             f"{weekly.amount(own['observed'])} on average. The forecast from {wording.day(weeks[self.eve])} was "
-            f"{weekly.figure(own['forecast'])}, and no change would have been {weekly.figure(on_eve)}."
+            f"{weekly.figure(own['forecast'])}, and no change would have been {weekly.figure(on_eve)}. "
+            f"What happened was {'outside' if is_outside else 'within'} the forecast's 95% range."
         ]
-        if abs(own["miss"]) < 1 and abs(gap) > 0.5:
-            details[0] += " The forecast's range was wide enough to allow for that."
         if np.isfinite(growth).all():
             details.append(
                 f"The curve was {pace(growth[0])} over the {SPAN} days before, and {pace(growth[1])} over {SPAN} days "
@@ -202,7 +209,8 @@ class EventStudy(Study[Aftermath]):
             headline += " There are too few other dates to tell whether that is unusual."
             details.append(f"It takes {FEWEST_PLACEBOS} placebo dates, and the data has {dates - 1}.")
         elif chance is not None:
-            headline += f" A miss of that size is {'unusual' if chance <= SIGNIFICANT else 'not unusual'} here."
+            verdict = "unusual here" if is_outside else "rare here, but within what the forecast allowed for"
+            headline += f" A miss of that size is {verdict if chance <= SIGNIFICANT else 'not unusual here'}."
             details.append(
                 f"Of {dates - 1} placebo dates, {rank - 1} had as large a miss, in either direction (p = {chance:.2f})."
             )
