@@ -109,13 +109,17 @@ def write_brief(
     out: Annotated[Path, typer.Option(dir_okay=False, help="The HTML file to write.")],
     signal: SignalOption = None,
     regions: Annotated[
-        list[str] | None, typer.Option("--region", help="A page for each. Default: the total, or the most populous.")
+        list[str] | None,
+        typer.Option("--region", help="A page for each. Default: the scenario's, the total, or the most populous."),
     ] = None,
     model: ModelOption = DEFAULT_MODEL,
     donors: DonorsOption = None,
     as_of: AsOfOption = None,
     horizon: HorizonOption = DEFAULT_HORIZON,
     step: StepOption = None,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, help="A count, such as capacity, that may be passed.")
+    ] = None,
     project: Annotated[Path | None, typer.Option(dir_okay=False, help="A project file, for its annotations.")] = None,
     scenario: Annotated[str | None, typer.Option(help="One of that project's, or else of the app's own.")] = None,
 ) -> None:
@@ -127,15 +131,20 @@ def write_brief(
     _check_not_input(out, source, donors, str(project or kept_path()))
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}.")
+    if threshold is not None and not threshold < 1e15:
+        raise InputError(f"The threshold must be a count, not {threshold}.")
     work = read_project(project) if project else read_kept() if scenario else Project()
     dataset = _open(source)
-    chosen = dataset.find_regions(regions or [dataset.default_region])
     lenders = None if donors is None else _open(donors)
     situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
-    changes = work.scenario_for(scenario, situation) if scenario else Scenario()
+    saved = work.scenario_for(scenario, situation) if scenario else None
+    chosen = dataset.find_regions(regions or [saved.region if saved else dataset.default_region])
     with _progress("Training") as progress:
-        outcomes = for_regions(WhatIf(situation, changes, model=model), chosen, progress)
-    out.write_text(brief(outcomes, work.annotations if project else ()), encoding="utf-8")
+        outcomes = for_regions(
+            WhatIf(situation, saved.scenario if saved else Scenario(), model=model), chosen, progress
+        )
+    thresholds = {} if threshold is None else dict.fromkeys(chosen, threshold)
+    out.write_text(brief(outcomes, work.annotations if project else (), thresholds), encoding="utf-8")
     for note in (*reports.source_notes(dataset), f"The brief is in {out}."):
         print(note, file=sys.stderr)
 

@@ -11,6 +11,7 @@ from epivane.analysis.explaining.attribution import Attribution
 from epivane.analysis.explaining.episodes import Episodes
 from epivane.analysis.explaining.movement import Movement
 from epivane.analysis.explaining.suspects import SuspectPoints
+from epivane.core.steps import Step
 from epivane.ui import controls
 from epivane.ui.answer import show_credits, show_python
 from epivane.ui.explain import choices, views
@@ -36,7 +37,8 @@ with page("Explain"):
         situation = controls.choose_situation(link, head.source, head.dataset)
         model = controls.choose_model(link, controls.NETWORKS, "The largest take half a minute to train.")
         seed = controls.choose_seed(link)
-    view = switch(link, "view", VIEWS, None)
+    period = Step.MONTH if situation.step is Step.MONTH else Step.WEEK
+    view = switch(link, "view", {name: title.replace("week", period) for name, title in VIEWS.items()}, None)
 
     study: Any
     show: Callable[..., None]

@@ -35,5 +35,5 @@ with page("Forecast"):
     for region in request.regions:
         show_region(request, display, region, forecast, training)
     if forecast:
-        show_downloads(request, forecast, training)
+        show_downloads(request, display, forecast, training)
         show_overview(request, display, forecast)

@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from epivane.analysis.answers import Answer
-from epivane.project.contents import Project
+from epivane.project.contents import Project, Saved
 from epivane.project.files import LARGEST_FILE, SUFFIX, from_bytes, kept_path, to_bytes
+from epivane.project.uploads import UPLOAD
 from epivane.ui import link, work
 from epivane.ui.answer import show_answer
-from epivane.ui.changes import fresh_key, made, show_news
+from epivane.ui.changes import fresh_key, made, remove, show_news
 from epivane.ui.figures import show_table
 from epivane.ui.frame import page, show_error, shown_errors
 
@@ -51,7 +52,11 @@ with page("Project"):
 
     names = {upload.key: upload.name for upload in project.uploads}
     rows = [
-        saved.given | {"scenario": saved.name, "source": names.get(saved.source, saved.source)}
+        saved.given
+        | {
+            "scenario": saved.name,
+            "source": names.get(saved.source, "an earlier upload" if saved.source.startswith(UPLOAD) else saved.source),
+        }
         for saved in project.scenarios
     ]
     columns = {name: name.capitalize() for name in ("scenario", "source", "signal", "region", "step")} | {
@@ -59,3 +64,9 @@ with page("Project"):
     }
     caption = "The What-if page lists those of the source, signal and step that it shows."
     show_table("Scenarios", caption, pd.DataFrame(rows).astype("str"), columns)
+    show_news(Saved)
+    if by_name := {saved.name: saved for saved in project.scenarios}:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox("Scenario to delete", list(by_name), index=None, width=320)
+            if st.button("Delete", icon=":material/delete:", disabled=name is None) and name:
+                remove(by_name[name], f"The scenario {name}")

@@ -56,9 +56,10 @@ with page("Policy timeline"):
     elif view == "aligned":
         with st.container(horizontal=True):
             measure = effects.choose_measure(link, stretches)
-            lag = effects.choose_lag(link, situation)
+            lag = effects.choose_lag(link, situation) if measure else None
         head.settle(end, [region])
-        effects.show_aligned(situation, align(situation, measure, start=start, lag=lag, stretches=stretches))
+        if measure:
+            effects.show_aligned(situation, align(situation, measure, start=start, lag=lag, stretches=stretches))
     else:
         head.settle(end, [region])
         annotating.show_annotations(situation)

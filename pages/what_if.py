@@ -34,7 +34,7 @@ with page("What-if"):
             show_outcome(outcome, is_whole)
             with st.container(horizontal=True):
                 stem = f"{head.source.name}-{situation.origin.date()}-scenario"
-                offer_brief(partial(brief, outcome, sharing.shown_annotations()) if is_whole else None, stem)
+                offer_brief(partial(brief, [outcome], sharing.shown_annotations(), {}) if is_whole else None, stem)
                 offer_csv("The scenario's forecast (CSV)", outcome.forecast.to_frame(), stem, help="All 23 quantiles.")
     show_credits(head.source)
     show_python(study)

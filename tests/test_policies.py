@@ -148,6 +148,15 @@ def test_the_eves_forecast_is_the_one_that_could_have_been_made_and_few_dates_gi
     assert np.isnan(result.chance) and "too few other dates" in result.answer.headline
 
 
+def test_an_event_in_the_first_weeks_is_not_ranked():
+    situation = epivane.situation(frame(waves(1, 120)))
+    early, later = (
+        epivane.EventStudy(situation, date, model="baseline").run() for date in ("2021-03-21", "2021-03-28")
+    )
+    assert np.isnan(early.chance) and "only 12 weeks" in early.answer.headline
+    assert later.chance > 0
+
+
 @pytest.mark.parametrize(("date", "words"), [("2021-01-10", "four weeks of data"), ("2021-07-10", "The data ends")])
 def test_an_event_near_an_end_is_refused(date, words):
     with pytest.raises(NotEnoughDataError, match=words):

@@ -115,6 +115,15 @@ def test_opening_adds_and_replaces_nothing():
     assert whole_project().joined(whole_project()).summary == "1 annotation, 1 scenario and 1 upload"
 
 
+def test_next_weeks_file_gets_a_name_of_its_own_and_suits_last_weeks_scenario():
+    old, new = (Upload.of(open_dataset(frame(waves(1, weeks))), "mine.csv") for weeks in (20, 21))
+    project = Project(uploads=[old]).joined(Project(uploads=[new, old]))
+    assert [(each.name, each.periods) for each in project.uploads] == [("mine.csv", 20), ("mine.csv (2)", 21)]
+    scenario = saved(Scenario()).changed(source=old.key, signal="cases")
+    assert scenario.suits(epivane.situation(new.dataset))
+    assert not scenario.changed(signal="deaths").suits(epivane.situation("sample"))
+
+
 def test_changes_from_many_tabs_are_all_kept_and_a_damaged_file_is_never_written_over():
     def add(number):
         change_kept(
@@ -157,8 +166,6 @@ def test_the_report_runs_a_projects_scenario_and_keeps_its_text_as_text(tmp_path
     command = [
         "report",
         "sample",
-        "--region",
-        "Ohio",
         "--as-of",
         "2020-11-14",
         "--model",
@@ -169,6 +176,7 @@ def test_the_report_runs_a_projects_scenario_and_keeps_its_text_as_text(tmp_path
     assert not main([*command, "--scenario", "masks <i>", "--out", str(out)])
     text = out.read_text("utf-8")
     assert "The author assumes that transmission falls by 20% from 20 November 2020" in text
+    assert "Weekly deaths in Ohio" in text and "Ohio, 11 October 2020 to 17 October 2020: multiplied by 0.5" in text
     assert "&lt;script&gt;é" in text and "<script" not in text and "<i>" not in text
 
     assert main([*command, "--scenario", "Schools", "--out", str(out)]) and out.read_text("utf-8") == text

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import epivane
 from epivane.core.steps import Step
+from epivane.project.files import read_project
 from tests.invented import panel
 
 STORED = Path(__file__).parent / "stored"
@@ -18,6 +19,26 @@ def test_a_source_in_format_1(workspace):
     (workspace / "sources").mkdir(parents=True)
     (workspace / "sources/flu.duckdb").write_bytes(gzip.decompress((STORED / "source-format-1.duckdb.gz").read_bytes()))
     assert_array_equal(epivane.load("flu", regions="02").target, [[102, 105, 108, 111, 114, 117]])
+
+
+def test_a_project_in_format_1():
+    project = read_project(STORED / "project-format-1.epivane")
+    assert project.annotations == (
+        epivane.Annotation(date="2020-11-02", until="2020-11-03", region="ohio", kind="easing", text="<script>é"),
+    )
+    [saved], [upload] = project.scenarios, project.uploads
+    assert (saved.source, saved.region, str(saved.as_of), saved.horizon) == ("sample", "Ohio", "2020-11-14", 4)
+    scenario = saved.scenario
+    assert (scenario.model, scenario.settings) == ("lstm", {"window": 6, "width": 8, "training_steps": 10})
+    assert (scenario.transmission, scenario.reporting, scenario.timing.delay, scenario.edits[0].value) == (
+        -20,
+        5,
+        14,
+        0.5,
+    )
+    assert_array_equal(upload.dataset.totals["cumulative_cases"][upload.regions.index("Nord")], [10, 25, 24])
+    assert upload.dataset.panel.levels == {"active"}
+    assert project.views["forecast"]["region"] == ["Ohio", "Utah"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -74,6 +75,14 @@ def result(worker, viewer, wanted):
 def test_the_same_request_is_computed_once_for_all_viewers(worker, log):
     assert [result(worker, viewer, task(log, "a")) for viewer in ("one", "two", "one")] == ["a"] * 3
     assert log.read_text() == "a"
+
+
+def test_a_private_result_is_gone_once_it_is_not_asked_for(worker, log):
+    private = replace(task(log, "a"), private=True)
+    assert result(worker, "one", private) == "a"
+    worker.ask("one", [])
+    assert result(worker, "two", private) == "a"
+    assert log.read_text() == "aa"
 
 
 def test_a_change_of_mind_keeps_running_work_and_drops_queued_work(worker, log, tmp_path):

@@ -2,7 +2,7 @@
 
 import base64
 import datetime
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -10,6 +10,7 @@ import pandas as pd
 import vl_convert
 
 from epivane.analysis import reports, wording
+from epivane.analysis.outlook import Units
 from epivane.analysis.policy.annotations import Annotation, about, annotation_table
 from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome, WhatIf
 from epivane.analysis.situation import LATER
@@ -22,15 +23,15 @@ from epivane.evaluation.backtest import FINAL_DATA
 
 _MOST_NOTES = 4  # of each kind, so that it stays on one page
 _MOST_ROWS = 8
-_ROOMY = 900  # characters of notes; with more, the print is smaller
+_ROOMY = 750  # characters of notes; with more, the print is smaller
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__, ""), autoescape=True, undefined=jinja2.StrictUndefined
 )
 
 
-def brief(outcomes: Outcome | Sequence[Outcome], annotations: Sequence[Annotation] = ()) -> str:
-    """A page for each result of `WhatIf`."""
-    pages = [_page(each, annotations) for each in ([outcomes] if isinstance(outcomes, Outcome) else outcomes)]
+def brief(outcomes: Sequence[Outcome], annotations: Sequence[Annotation], thresholds: Mapping[str, float]) -> str:
+    """A page for each result of `WhatIf`. A region's threshold is a count in one period."""
+    pages = [_page(each, annotations, thresholds.get(each.situation.region)) for each in outcomes]
     return _TEMPLATES.get_template("brief.html").render(pages=pages, today=wording.day(datetime.date.today()))
 
 
@@ -44,9 +45,9 @@ def for_regions(study: WhatIf, regions: Sequence[str], progress: Progress = igno
     return [each.result([part for job in each.jobs() for part in done[job.key]]) for each in studies]
 
 
-def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]:
+def _page(outcome: Outcome, annotations: Sequence[Annotation], threshold: float | None) -> dict[str, Any]:
     situation, course = outcome.situation, outcome.course
-    dataset, figures, fans = situation.dataset, outcome.figures(course), outcome.fans
+    dataset, fans = situation.dataset, outcome.fans
     curve = outcome.curve[outcome.curve["kind"] != LATER]  # a brief says what was known on its date
     dates = pd.concat([curve["date"], fans["date"]])
     notes = [
@@ -55,7 +56,9 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
         if (each.until or each.date) >= dates.min().date() and each.date <= dates.max().date()
     ]
     named = fans if fans["name"].nunique() > 1 else fans.assign(name="Forecast")
-    chart = marked(fans_chart(curve, named, situation.title, height=215), annotation_table(notes), dates)
+    chart = marked(
+        fans_chart(curve, named, situation.title, height=215, threshold=threshold), annotation_table(notes), dates
+    )
     picture = vl_convert.vegalite_to_svg(chart.properties(width=640).configure_view(stroke=None).to_dict())
     rows, sections = _rows(outcome), _sections(outcome, notes)
     return {
@@ -64,12 +67,8 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
         "origin": wording.day(situation.origin),
         "headline": outcome.answer.headline,
         "effect": outcome.effect("The author assumes") if course.assumed.sentences else None,
-        "figures": [
-            (situation.spans[1].capitalize(), situation.figure(figures["latest"])),
-            (f"Expected in {situation.step.spell(situation.horizon)}", situation.figure(figures["expected"])),
-            ("Chance that it is higher", wording.chance(figures["chance_of_rise"])),
-            wording.pace(figures["growth"], figures["doubling_days"]),
-        ],
+        "changes": " ".join(course.scenario.training_in_words(outcome.study.standard.model)),
+        "figures": _figures(outcome, threshold),
         "picture": base64.b64encode(picture.encode()).decode(),
         "has_wide_bands": fans["name"].nunique() <= MOST_WITH_WIDE_BANDS,
         "period": "Day" if situation.step is Step.DAY else f"{situation.step.capitalize()} ending",
@@ -84,6 +83,23 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
         "notes": dataset.notes if dataset.is_private else (),
         "fingerprint": dataset.fingerprint_until(situation.origin),
     }
+
+
+def _figures(outcome: Outcome, threshold: float | None) -> list[tuple[str, str]]:
+    situation, figures = outcome.situation, outcome.figures(outcome.course)
+    label = situation.spans[1].capitalize()
+    if figures["latest"] != situation.outlook(outcome.standard)["latest"]:
+        label = label.replace("reported ", "") + ", as edited"
+    found = [
+        (label, situation.figure(figures["latest"])),
+        (f"Expected in {situation.step.spell(situation.horizon)}", situation.figure(figures["expected"])),
+        ("Chance that it is higher", wording.chance(figures["chance_of_rise"])),
+        wording.pace(figures["growth"], figures["doubling_days"]),
+    ]
+    if threshold is not None:
+        label = f"Chance that a {situation.step} passes {wording.number(threshold)}"
+        found.append((label, wording.chance(Units().chance_of_passing(outcome.forecast, threshold))))
+    return found
 
 
 def _rows(outcome: Outcome) -> list[dict[str, Any]]:
@@ -107,12 +123,10 @@ def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[s
     return {
         "Track record": outcome.track_record + [FINAL_DATA] * bool(outcome.verdict),
         "Assumptions": [
-            *course.scenario.training_in_words(outcome.study.standard.model),
             *course.warnings,
             "The model reads past reports alone. It knows nothing of new variants or policies, and does not "
             "anticipate late revisions.",
-            f"{model.name}: {model.summary.removesuffix(' The default.')}"
-            + f" From {model.citation}." * bool(model.citation),
+            f"The model is {model.name}{f', from {model.citation}' if model.citation else ''}.",
         ],
         "Other scenarios": [
             f"{row['name']}: {situation.amount(row['expected'])} "

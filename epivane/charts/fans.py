@@ -26,6 +26,7 @@ def fans_chart(
     courses: pd.DataFrame | None = None,
     event: pd.Timestamp | None = None,
     height: int = 380,
+    threshold: float | None = None,
 ) -> alt.LayerChart:
     """From `Situation.curve` and rows of `fan`. `courses` has `episode, date, value`, and is drawn behind."""
     names = list(fans["name"].unique())
@@ -87,7 +88,11 @@ def fans_chart(
     highest = np.nanmax([*curve["value"], *fans["median"]])
     reach = np.nanmax([*fans[f"upper_{max(bands)}"], *(() if courses is None else courses["value"])])
     top = 1.05 * max(highest, min(reach, _HEADROOM * highest)) or 1
-    return alt.LayerChart(layer=layers, height=height).encode(
+    chart = alt.LayerChart(layer=layers, height=height).encode(
         alt.X("date:T", title=None, axis=date_axis(), scale=alt.Scale(padding=6)),
         alt.Y(title=value_title, scale=alt.Scale(domain=[0, top], nice=False), axis=number_axis()),
     )
+    if threshold is None or threshold > top:
+        return chart
+    rule = alt.MarkDef("rule", color=palette.THRESHOLD, strokeDash=[5, 4])
+    return alt.LayerChart(layer=[chart, alt.Chart(pd.DataFrame({"value": [threshold]}), mark=rule).encode(y="value:Q")])

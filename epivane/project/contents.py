@@ -1,6 +1,6 @@
 """What a project holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Self
 
@@ -36,6 +36,19 @@ class Saved(Record):
     def name(self) -> str:
         return self.scenario.name
 
+    @property
+    def purpose(self) -> str:
+        """Such as "weekly cases in jhu"."""
+        return (
+            f"{self.step.adjective} {self.signal} in {self.source if self.source in SERIES_SOURCES else 'your table'}"
+        )
+
+    def suits(self, situation: Situation) -> bool:
+        """One that was made for an upload suits any, since next week's file is another upload."""
+        dataset = situation.dataset
+        is_same = self.source not in SERIES_SOURCES if dataset.is_private else self.source == dataset.name
+        return is_same and (self.signal, self.step) == (situation.signal, situation.step)
+
 
 class Project(Record):
     annotations: tuple[Annotation, ...] = ()
@@ -62,16 +75,17 @@ class Project(Record):
         scenarios = list(self.scenarios)
         for saved in other.scenarios:
             taken = {each.name: each for each in scenarios}
-            names = (
-                saved.name if number == 1 else f"{saved.name[: LONGEST_NAME - 6]} ({number})" for number in count(1)
-            )
-            candidates = (saved.changed(scenario=saved.scenario.changed(name=name)) for name in names)
+            candidates = (saved.changed(scenario=saved.scenario.changed(name=name)) for name in _numbered(saved.name))
             free = next(each for each in candidates if taken.get(each.name, each) == each)
             scenarios += [free] * (free.name not in taken)
+        uploads = {upload.key: upload for upload in self.uploads}
+        for upload in other.uploads:
+            name = next(name for name in _numbered(upload.name) if all(name != each.name for each in uploads.values()))
+            uploads.setdefault(upload.key, upload.model_copy(update={"name": name}))
         return self.changed(
             annotations=in_order([*self.annotations, *other.annotations]),
             scenarios=scenarios,
-            uploads=list({upload.key: upload for upload in (*other.uploads, *self.uploads)}.values()),
+            uploads=list(uploads.values()),
             views=self.views | other.views,
         )
 
@@ -80,22 +94,23 @@ class Project(Record):
         """Such as "2 annotations, 1 scenario and 0 uploads"."""
         return listed(wording.amount(str(len(getattr(self, part))), part) for part in _PARTS)
 
-    def scenario_for(self, name: str, situation: Situation) -> Scenario:
+    def scenario_for(self, name: str, situation: Situation) -> Saved:
         if not (saved := {each.name: each for each in self.scenarios}):
             raise InputError("The project has no scenarios. Save one on the app's What-if page.")
         found = saved[match_name(name, saved, "scenario")]
-        source = found.source if found.source in SERIES_SOURCES else "your table"
-        made_for, asked = (source, found.signal, found.step), (situation.dataset.name, situation.signal, situation.step)
-        if made_for != asked:
-            raise InputError(
-                f"{found.name} is a scenario for {found.step.adjective} {found.signal} in {source}. Ask for the same."
-            )
-        return found.scenario
+        if not found.suits(situation):
+            raise InputError(f"{found.name} is a scenario for {found.purpose}. Ask for the same.")
+        return found
 
     def without(self, item: Annotation | Saved | Upload) -> Self:
         return self.changed(
             **{part: [each for each in getattr(self, part) if not _same(each, item)] for part in _PARTS}
         )
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name[: LONGEST_NAME - 6]} ({number})" for number in count(2))
 
 
 def in_order(annotations: Iterable[Annotation]) -> list[Annotation]:

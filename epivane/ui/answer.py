@@ -40,7 +40,7 @@ def offer_brief(make: Callable[[], str] | None, stem: str) -> None:
         "text/html",
         key=f"brief-{bool(make)}",
         help="The chart, the numbers, the track record, the assumptions and the credits, to send or to print. "
-        "It has your annotations if the charts do.",
+        "It is in counts, and has your annotations if the charts do.",
         icon=":material/description:",
         on_click="ignore",
         disabled=make is None,

@@ -20,30 +20,33 @@ def fresh_key(name: str) -> str:
     return f"{name}-{st.session_state.get(_EDITION, 0)}"
 
 
-def made(news: str | None = None) -> NoReturn:
+def made(news: str | None = None, replaced: Saved | None = None) -> NoReturn:
     st.session_state[_EDITION] = st.session_state.get(_EDITION, 0) + 1
     st.session_state[_NEWS] = news
-    st.session_state.pop(_REMOVED, None)
+    if replaced:
+        st.session_state.setdefault(_REMOVED, []).append((replaced, f"The earlier {replaced.name}"))
     redraw()
 
 
 def remove(item: Annotation | Saved | Upload, noun: str) -> NoReturn:
     work.change(lambda project: project.without(item))
-    st.session_state[_REMOVED] = (item, noun)
+    st.session_state.setdefault(_REMOVED, []).append((item, noun))
     redraw()
 
 
 def show_news(kind: type) -> None:
-    """Of the last change, and if that deleted something of this `kind`, a way back."""
+    """Of the last change, and a way back from each deletion of this `kind`, the latest first."""
     with st.container():
         if news := st.session_state.pop(_NEWS, None):
             st.success(literal(news), icon=":material/check:")
-        item, noun = st.session_state.get(_REMOVED, (None, ""))
-        if not isinstance(item, kind):
+        removed = st.session_state.get(_REMOVED, [])
+        if not (own := [entry for entry in removed if isinstance(entry[0], kind)]):
             return
+        item, noun = own[-1]
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(literal(f"{noun} is deleted."), icon=":material/delete:")
             if st.button("Undo"):
                 with shown_errors():
                     work.add(**{_PARTS[kind]: [item]})
+                    removed.remove(own[-1])
                     made()

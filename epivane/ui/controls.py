@@ -62,9 +62,10 @@ def choose_source(link: Link) -> Source:
     sources = SERIES_SOURCES | uploads
 
     def find(text: str) -> str:
-        if text.startswith(UPLOAD) and not uploads:
-            raise InputError("This view was of an uploaded file, which no link carries. Open its project file.")
-        return next(iter(uploads)) if text == UPLOAD else match_name(text, sources, "source")
+        if text.startswith(UPLOAD) and text not in uploads:
+            advice = "Choose it under Source." if uploads else "Open its project file."
+            raise InputError(f"This view was of an uploaded file, which no link carries. {advice}")
+        return match_name(text, sources, "source")
 
     # The opening view never waits on the internet.
     at_hand = mirror() or not store.needs_download(SERIES_SOURCES["jhu"])
@@ -125,7 +126,7 @@ def _choose_dates(link: Link, source: Source, dataset: Dataset, signal: str) -> 
 
 
 def choose_region(link: Link, dataset: Dataset, default: str) -> str:
-    titles, resets = {name: name for name in dataset.places}, ("event", "suspect", "donor")
+    titles, resets = {name: name for name in dataset.places}, ("donor",)
     return select(link, "region", titles, default, None, resets, find=lambda text: dataset.find_regions(text)[0])
 
 
@@ -154,14 +155,7 @@ def choose_axis(link: Link) -> str:
 def choose_signal(link: Link, source: Source) -> str:
     titles = {name: capitalised(noun) for name, noun in source.signals.items()}
     advice = "What is counted. The model may read the source's other signals as early warning."
-    return select(
-        link,
-        "signal",
-        titles,
-        next(iter(titles)),
-        advice,
-        resets=("threshold", "counts", "delay", "lag", "edit", "suspect"),
-    )
+    return select(link, "signal", titles, next(iter(titles)), advice)
 
 
 def choose_regions(
@@ -215,7 +209,7 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
         find_origin(dataset, signal, step, parse_date(text))
         return parse_date(text).date()
 
-    as_of, binding = link.bind("as_of", ends[-1].date(), parse, resets=("suspect",))
+    as_of, binding = link.bind("as_of", ends[-1].date(), parse)
     st.date_input(
         "As of",
         as_of,
@@ -255,7 +249,7 @@ def choose_step(link: Link, source: Source, advice: str | None = None) -> Step:
     steps = [Step.WEEK, Step.DAY] if source.step is Step.DAY else [source.step]
     titles = {step.value: step.adjective.capitalize() for step in steps}
     advice = advice or "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
-    return Step(switch(link, "step", titles, advice, resets=("threshold", "suspect"), then=four_weeks))
+    return Step(switch(link, "step", titles, advice, then=four_weeks))
 
 
 def choose_display(link: Link, selection: data.Selection) -> Display:

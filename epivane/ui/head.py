@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from epivane.core.errors import SourceError
 from epivane.papers.presets import PRESETS
 from epivane.project.contents import Saved
 from epivane.sources.catalog import Source
@@ -50,4 +51,8 @@ def open_page(name: str, question: str | None, most_regions: int | None = None) 
                 st.button(preset.title, help=preset.summary, on_click=replace_view, args=(preset.view,))
     notices = st.container()
     with notices:
-        return Head(link, source, *data.open_source(source), notices)
+        try:
+            return Head(link, source, *data.open_source(source), notices)
+        except SourceError:
+            link.show_problems()  # which may be why this source was tried
+            raise

@@ -4,6 +4,8 @@ The viewer's choices live in the session, page by page, as the link spells them.
 defaults out of the link, and turn an unknown value into the default without a word.
 """
 
+import hmac
+import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, TypeVar
@@ -11,7 +13,9 @@ from typing import Any, NoReturn, TypeVar
 import streamlit as st
 
 from epivane.core.errors import InputError
+from epivane.models.catalog import MODELS
 from epivane.project.uploads import UPLOAD
+from epivane.ui import work
 
 Value = TypeVar("Value")
 View = dict[str, list[str]]
@@ -19,6 +23,8 @@ _VIEWS, _PAGE, _FOLLOWING = "link-views", "link-page", "link-following"
 _WRITTEN, _KEEP = "link-written", "link-keep"
 _EDITIONS, _DRAWN = "link-editions", "link-drawn"
 _LAST_SHOWN, _RESTORED = "link-last-shown", "link-restored"
+_REFUSED, _PRIVATE = "link-refused", "link-private"
+_SECRET = secrets.token_bytes()
 
 # What means nothing in another source, or would give away something of an upload there.
 OF_SOURCE = (
@@ -27,6 +33,17 @@ OF_SOURCE = (
     "serial_deviation", "delay", "train_on", "train_from", "train_until", "edit", "transmission", "transmission_from",
     "reporting", "reporting_from",
 )  # fmt: skip
+# What would mean something else after a change of each of these.
+_DEPENDING = {
+    "signal": ("threshold", "counts", "delay", "lag", "edit", "suspect"),
+    "step": ("threshold", "edit", "suspect"),
+    "as_of": ("suspect",),
+}
+_OF_REGION = ("event", "suspect")
+_OF_ONE_FORECAST, _DATES = (
+    {"forecast", "explain", "what_if"},
+    ("as_of", "step", "horizon"),
+)  # pages, and what they share
 _CARRIED = ("data", "annotation", "scenario")  # by a share link, until the view changes
 _PARAMETERS = (
     *OF_SOURCE, *_CARRIED, "source", "view", "model", "seed", "axis", "history", "rounds", "refit_every", "mapped",
@@ -50,7 +67,7 @@ class Link:
         self._choices: View = views.setdefault(page, {})
         unknown = [name for name in self._choices if name not in _PARAMETERS]
         self._problems = [f"Unknown parameter {name[:40]!r}." for name in unknown]
-        st.session_state[_DRAWN] = set()
+        st.session_state[_DRAWN], st.session_state[_REFUSED] = set(), set()
         self._shown: View = {}
 
     def read(self, name: str, default: Value, parse: Callable[..., Value], spell: Callable[[Any], str] = str) -> Value:
@@ -65,6 +82,7 @@ class Link:
                     value = parse(texts[-1])
             except InputError as error:
                 self.report(error)
+                st.session_state[_REFUSED].add(name)
         self._shown[name] = _spell(list(map(spell, value)) if isinstance(value, list) else value)
         return value
 
@@ -108,7 +126,7 @@ class Link:
             if key != f"{self._page}-{name}-{editions[name]}" or (gone and st.session_state[key] == value):
                 return
             choose(name, st.session_state[key])
-            for other in resets:
+            for other in (*resets, *_DEPENDING.get(name, ()), *_OF_REGION * (name == "region")):
                 choose(other, None)
             if then:
                 then(st.session_state[key])
@@ -121,15 +139,17 @@ class Link:
     def write(self) -> None:
         view = st.session_state.setdefault(_LAST_SHOWN, {})[self._page] = self.view
         address = view | {name: texts for name in _CARRIED if (texts := self.carried(name))}
-        address = {"source": [UPLOAD]} if self.is_private else address
         st.session_state[_WRITTEN] = (self._page, address)
         if address != _in_address():
-            st.query_params.from_dict(address)
+            st.query_params.from_dict(_disguised(address) if self.is_private else address)
         if "source" in view:
-            self._choices["source"] = view["source"]
+            if "source" not in st.session_state[_REFUSED]:
+                self._choices["source"] = view["source"]
             # A page's own default region is no choice to take along.
             names = ("source", "signal", "region") if self._choices.get("region") else ("source", "signal")
-            st.session_state[_FOLLOWING] = (self._page, {name: view[name] for name in names})
+            dates = {name: view[name] if self._choices.get(name) else [] for name in _DATES if name in view}
+            model = {"model": view["model"]} if self._page == "forecast" and "model" in view else {}
+            st.session_state[_FOLLOWING] = (self._page, {name: view[name] for name in names} | dates | model)
 
     def show_problems(self) -> None:
         if self._problems:
@@ -141,9 +161,10 @@ def choose(name: str, value: object) -> None:
     """Set a parameter for the next run. None brings back its default."""
     if page := st.session_state.get(_PAGE):
         view = st.session_state[_VIEWS][page]
-        view[name] = _spell(value)
-        for stale in [other for other in view if other in _CARRIED or other not in _PARAMETERS]:
+        reported = st.session_state.pop(_REFUSED, ())
+        for stale in [other for other in view if other in (*_CARRIED, *reported) or other not in _PARAMETERS]:
             del view[stale]
+        view[name] = _spell(value)
     st.session_state[_KEEP] = True
 
 
@@ -191,13 +212,39 @@ def _following(page: str, view: View, most_regions: int | None) -> View:
     if last_page == page or is_restored:
         return view
     view = {name: texts for name, texts in view.items() if name in _PARAMETERS and name not in _CARRIED}
-    kept = view if view.get("source") == following["source"] else {}
+    names = ["source", "signal", "region", *_DATES * ({last_page, page} <= _OF_ONE_FORECAST)]
+    names += ["model"] * (page == "explain" and any(MODELS[name].learns for name in following.get("model", ())))
     # An empty choice of regions brings back the page's default.
-    return kept | {name: list(filter(None, texts[:most_regions])) for name, texts in following.items()}
+    brought = {name: list(filter(None, following[name][:most_regions])) for name in names if name in following}
+    before = st.session_state.get(_LAST_SHOWN, {}).get(page, {})
+    changed = [name for name, texts in brought.items() if texts not in (view.get(name, []), before.get(name))]
+    stale = [other for name in changed for other in (_DEPENDING | {"region": _OF_REGION}).get(name, ())]
+    kept = view if view.get("source") == following["source"] else {}
+    return {name: texts for name, texts in kept.items() if name not in stale} | brought
 
 
 def _in_address() -> View:
-    return {name: st.query_params.get_all(name) for name in st.query_params}
+    view = {name: st.query_params.get_all(name) for name in st.query_params}
+    if view.get("source") == [UPLOAD]:
+        return dict(_private_views().get(view.get("key", [""])[0], {"source": [UPLOAD]}))
+    return view
+
+
+def _disguised(view: View) -> View:
+    """The view of an upload stays on the server, and its address holds only a key to it."""
+    key = hmac.new(_SECRET, repr(view).encode(), "sha256").hexdigest()[:16]
+    _private_views()[key] = view
+    return {"source": [UPLOAD], "key": [key]}
+
+
+def _private_views() -> dict[str, View]:
+    return _one_persons_views() if work.is_kept() else st.session_state.setdefault(_PRIVATE, {})
+
+
+@st.cache_resource(show_spinner=False)
+def _one_persons_views() -> dict[str, View]:
+    """They outlast a reload."""
+    return {}
 
 
 def _spell(value: object) -> list[str]:

@@ -68,7 +68,7 @@ def _show_table(table: pd.DataFrame) -> None:
     )
 
 
-def show_downloads(request: Request, forecast: Forecast, training: Training) -> None:
+def show_downloads(request: Request, display: Display, forecast: Forecast, training: Training) -> None:
     selection = request.selection
     stem = re.sub(r"[^\w-]+", "-", f"{selection.source.name}-{selection.signal}-{selection.origin.date()}")
     chosen = [region for region in request.regions if region not in forecast.skipped]
@@ -76,8 +76,18 @@ def show_downloads(request: Request, forecast: Forecast, training: Training) -> 
     advice = "All 23 quantiles, before any change of units, as `epivane forecast --format csv` gives them."
     parts, annotations = training.parts(), shown_annotations()
 
+    thresholds = {  # a brief is in new counts
+        region: display.threshold / factor
+        for region in chosen
+        if display.threshold is not None
+        and not display.cumulative
+        and (factor := display.factor(selection, region)) > 0
+    }
+
     def make_brief() -> str:
-        return brief([training.study.in_region(region).result(parts or ()) for region in chosen], annotations)
+        return brief(
+            [training.study.in_region(region).result(parts or ()) for region in chosen], annotations, thresholds
+        )
 
     with st.container(horizontal=True):
         if chosen:

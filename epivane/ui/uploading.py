@@ -27,7 +27,8 @@ def offer_upload() -> None:
             with shown_errors():
                 upload = Upload.of(read_counts(file.getvalue(), file.name), file.name)
                 work.add(uploads=[upload])
-                made("It is now among every page's sources.")
+                name = next(each.name for each in work.own().uploads if each.key == upload.key)
+                made(f"It is now among every page's sources, as {name}.")
         for upload in work.own().uploads:
             panel = upload.dataset.panel
             with st.container(horizontal=True, vertical_alignment="center"):

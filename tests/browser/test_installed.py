@@ -41,6 +41,13 @@ def test_the_forecast_command(installed, tmp_path, monkeypatch):
     assert (len(result.stdout.splitlines()), result.stderr) == (1 + 4 * 23, "")
 
 
+def test_the_brief_has_its_template(installed, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(installed))
+    command = [installed / "bin" / "epivane", "report", "sample", "--model", "baseline", "--out", "brief.html"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert "Track record" in (tmp_path / "brief.html").read_text("utf-8")
+
+
 def test_the_app_with_its_theme_and_map(installed, tmp_path, page, expect):
     command = (installed / "bin" / "epivane", "app", "--no-browser", "--port")
     with serve(tmp_path / "cold", tmp_path / "empty", command, tmp_path, PYTHONPATH=str(installed)) as address:

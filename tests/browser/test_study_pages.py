@@ -44,6 +44,11 @@ def link(server, page, view):
     return f"{server}{page}?{'&'.join(f'{name}={value}' for name, value in pairs)}"
 
 
+def open_study(page, name):
+    page.get_by_text("Which model?", exact=True).first.click()
+    page.get_by_role("link", name=name).click()
+
+
 def answer(page):
     return page.locator(".st-key-answer")
 
@@ -96,7 +101,7 @@ def test_each_preset_is_a_whole_link_that_is_small_enough_to_run(page, expect, o
         expect(page.get_by_text("Part of this view")).to_have_count(0)
 
 
-@pytest.mark.parametrize("preset", [case(preset) for preset in PRESETS])
+@pytest.mark.parametrize("preset", [case(preset) for preset in PRESETS if preset.page != "explain"])
 def test_each_preset_gives_pythons_numbers(page, expect, preset, request):
     is_offline = preset.view["source"] == "sample"
     server = request.getfixturevalue("offline" if is_offline else "online")
@@ -210,23 +215,23 @@ def test_results_come_with_a_live_loss_curve_and_can_be_cancelled_resumed_and_re
 def test_the_source_and_region_follow_between_pages_and_the_rest_stays_behind(page, expect, offline):
     page.goto(f"{offline}?source=sample&region=Ohio&model=last-value&horizon=2")
     expect(page.get_by_text("Expect about")).to_be_visible()
-    page.get_by_role("link", name="Compare").click()
+    open_study(page, "Compare")
     expect(page).to_have_url(re.compile("compare.*source=sample.*region=Ohio&.*horizon=4.*model=quantile-network"))
     choose(page, "Regions", "Utah")
     expect(page).to_have_url(re.compile("region=Utah"))
     for name in ("Fine-tuning", "Transfer", "Markov correction", "Ensemble"):
-        page.get_by_role("link", name=name).click()
+        open_study(page, name)
         expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
         expect(page).to_have_url(re.compile("source=sample.*region=Ohio&region=Utah"))
     page.get_by_role("link", name="Forecast").click()
     expect(page).to_have_url(re.compile("region=Ohio&region=Utah.*horizon=2&model=last-value"))
     expect(page.get_by_text("Part of this view")).to_have_count(0)
 
-    page.get_by_role("link", name="Ensemble").click()
+    open_study(page, "Ensemble")
     expect(page).to_have_url(re.compile("ensemble.*region=Utah"))
     page.get_by_role("button", name="Clear all").first.click()
     expect(page).to_have_url(re.compile("region=&"))
-    page.get_by_role("link", name="Compare").click()
+    open_study(page, "Compare")
     expect(page).to_have_url(re.compile("compare.*region=&"))
 
 

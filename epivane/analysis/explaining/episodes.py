@@ -64,7 +64,9 @@ class Episodes(Explanation[Alike]):
         expected = situation.figure(situation.outlook(forecast)["expected"])
         answer = Answer(
             f"{situation.spell_weeks(ahead)} after the {len(table)} most alike episodes, the count had risen in "
-            f"{(later > then).sum()} and fallen in {(later < then).sum()}.",
+            f"{(later > then).sum()} and fallen in {(later < then).sum()}"
+            + f", and was the same in {(later == then).sum()}" * bool((later == then).any())
+            + ".",
             [
                 f"Scaled to {situation.region} today, they led to between {situation.figure(lowest)} and "
                 f"{situation.amount(highest)}, with a median of {situation.figure(middle)}. "

@@ -66,7 +66,7 @@ def unfamiliar(fitted: Fitted, taught: Panel, history: Panel, region: str) -> li
     sentences = {
         True: "Today's inputs lie outside all that the model was trained on, even its simulations: {}. "
         "The forecast is an extrapolation, and its range may be too narrow.",
-        False: "No real series of like size that the model was trained on had inputs like today's: {}. "
+        False: "No real series that the model was trained on, small ones aside, had inputs like today's: {}. "
         "It is leaning on smaller or simulated outbreaks.",
     }
     return [

@@ -39,9 +39,10 @@ def usual_donor(situation: Situation, until: pd.Timestamp) -> str | None:
 
 
 def usual_split(situation: Situation) -> pd.Timestamp:
-    """Half of the history, as in the paper, but with no more after it than can be drawn."""
+    """Half of the region's history, as in the paper, but with no more after it than can be drawn."""
     dates = situation.truth.dates
-    return dates[max(len(dates) // 2 - 1, len(dates) - 1 - MOST_PERIODS, 0)]
+    first = int(np.isfinite(situation.truth.select([situation.region]).target[0]).argmax())
+    return dates[max((first + len(dates)) // 2 - 1, len(dates) - 1 - MOST_PERIODS, 0)]
 
 
 @dataclass(frozen=True)

@@ -88,8 +88,10 @@ class SuspectPoints(Explanation[Influences]):
         details = [
             f"The forecast leans most on the report {wording.ending(situation.step, pd.Timestamp(strongest['date']))}: "
             f"without it, it moves by {situation.signed(float(strongest['shift']))}."
+            if strongest["shift"]
+            else "No single recent report moves the forecast."
         ]
-        if row["date"] == table["date"].iloc[int(table["surprise"].argmax())]:
+        if row["surprise"] > 0 and row["date"] == table["date"].iloc[int(table["surprise"].argmax())]:
             details.append("Of the recent reports, the one left out here lies furthest off the line of its neighbours.")
         return Answer(
             f"Without {report}, the forecast for {situation.region} {situation.when} "

@@ -12,7 +12,7 @@ import pandas as pd
 
 from epivane.analysis import wording
 from epivane.analysis.answers import Answer
-from epivane.analysis.policy.growth import SPAN, Days, pace
+from epivane.analysis.policy.growth import SPAN, Days, check_step, pace
 from epivane.analysis.renewal import DELAYS, usual_timing
 from epivane.analysis.situation import LATER, OBSERVED, Situation, fan, series_of
 from epivane.core.arrays import Mask, is_whole
@@ -35,6 +35,7 @@ WEEKS = 3  # that are compared with the forecast; placebo dates are as far apart
 MOST_PLACEBOS, FEWEST_PLACEBOS = 39, 19  # which allow chances of 1 in 40 and 1 in 20
 SIGNIFICANT = 0.05
 _AFTERMATH = range(7)  # weeks after the eve. A placebo date there would show the event's own effect, and so hide it
+FEWEST_WEEKS = 13  # before the event. With fewer, the forecast is too poor to compare with later ones
 _LEAST_SPREAD = 0.02  # in logs
 _FIRST_EVE = 3  # networks need four weeks
 _FEWEST_ON_EVE = 10  # counts; dates with no outbreak would make any event look large
@@ -67,6 +68,7 @@ class EventStudy(Study[Aftermath]):
     @cached_property
     def weekly(self) -> Situation:
         situation = Situation.of(self.rounds)
+        check_step(situation.step)
         origin = find_origin(situation.dataset, situation.signal, Step.WEEK, situation.origin)
         return replace(situation.at(origin), step=Step.WEEK, horizon=1)
 
@@ -90,6 +92,10 @@ class EventStudy(Study[Aftermath]):
         """From the eve, to the first weeks that lie mostly after the lag."""
         days = (self.day - self.weekly.truth.dates[0]).days - WEEK * self.eve + self.days_lag
         return math.ceil((days + WEEK // 2) / WEEK) + np.arange(WEEKS)
+
+    @property
+    def is_early(self) -> bool:
+        return self.eve + 1 < FEWEST_WEEKS
 
     def usable(self, region: str) -> Mask:
         """The weeks that can be an eve. An event and its placebos pass the same test."""
@@ -115,7 +121,7 @@ class EventStudy(Study[Aftermath]):
         return None
 
     def placebos(self, region: str) -> list[int]:
-        usable: list[int] = np.flatnonzero(self.usable(region)).tolist()
+        usable: list[int] = [] if self.is_early else np.flatnonzero(self.usable(region)).tolist()
         eves = [eve for eve in usable if (eve - self.eve) % WEEKS == 0 and eve - self.eve not in _AFTERMATH]
         return sorted(sorted(eves, key=lambda eve: abs(eve - self.eve))[:MOST_PLACEBOS])
 
@@ -205,7 +211,13 @@ class EventStudy(Study[Aftermath]):
                 f"The curve was {pace(growth[0])} over the {SPAN} days before, and {pace(growth[1])} over {SPAN} days "
                 f"after a lag of {Step.DAY.spell(self.days_lag)}."
             )
-        if chance is not None and math.isnan(chance):
+        if self.is_early:
+            headline = (
+                f"On {wording.day(self.day)}, the model had only {Step.WEEK.spell(self.eve + 1)} to learn from, "
+                "so its miss says little about the event."
+            )
+            details.append(f"It is not ranked among placebo dates, which takes {FEWEST_WEEKS} weeks.")
+        elif chance is not None and math.isnan(chance):
             headline += " There are too few other dates to tell whether that is unusual."
             details.append(f"It takes {FEWEST_PLACEBOS} placebo dates, and the data has {dates - 1}.")
         elif chance is not None:

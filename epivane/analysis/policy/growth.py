@@ -16,6 +16,11 @@ SPAN = 14  # days over which growth before and after an event is measured
 _FEWEST = 10  # counts in a week; a ratio of smaller ones is noise
 
 
+def check_step(step: Step) -> None:
+    if step is Step.MONTH:
+        raise InputError("Growth around a date needs daily or weekly data, and this is monthly.")
+
+
 @dataclass(frozen=True)
 class Days:
     regions: tuple[str, ...]
@@ -25,8 +30,7 @@ class Days:
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
-        if panel.step is Step.MONTH:
-            raise InputError("Growth around a date needs daily or weekly data, and this is monthly.")
+        check_step(panel.step)
         values, dates = panel.target, panel.dates
         if panel.step is Step.WEEK:
             values = spread_over_days(values) * (WEEK if panel.is_level else 1)

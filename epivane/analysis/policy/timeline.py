@@ -100,9 +100,9 @@ def _answer(
     if len(reproduction):
         latest = reproduction.iloc[-1]
         details.append(
-            f"The last estimate of R is {latest['median']:.2f} (95% interval: {latest['lower']:.2f} to "
-            f"{latest['upper']:.2f}), for infections around {wording.day(latest['date'])}. "
-            f"It was above 1 on {(reproduction['median'] > 1).mean():.0%} of the days that have one."
+            f"The last estimate of R is {latest['median']:.2f}, for infections around {wording.day(latest['date'])}. "
+            f"Chance alone allows {latest['lower']:.2f} to {latest['upper']:.2f}; uneven reporting allows more. "
+            f"R was above 1 on {(reproduction['median'] > 1).mean():.0%} of the days that have one."
         )
     if index.empty:
         return Answer(f"No policies are on record for {region} in these dates.", details)

@@ -151,7 +151,7 @@ class Outcome:
         return self.situation.outlook(course.assumed.forecast, course.history)
 
     def changes(self, course: Course) -> list[str]:
-        assumptions = [f"Your assumption: {sentence}." for sentence in course.assumed.sentences]
+        assumptions = [f"Assumed: {sentence}." for sentence in course.assumed.sentences]
         return assumptions + course.scenario.training_in_words(self.study.standard.model)
 
     def scores(self, recipe: Recipe) -> list[pd.DataFrame] | None:
@@ -164,11 +164,17 @@ class Outcome:
         return verdict(self.scores(self.course.recipe) or [], self.situation.region, self.situation.horizon)
 
     @cached_property
+    def is_untestable(self) -> bool:
+        """Whether it scores just as the standard forecast does, as when only the latest report is corrected."""
+        own, standard = self.scores(self.course.recipe), self.scores(self.study.standard)
+        return bool(own and standard and self.course.recipe.is_personal and pd.concat(own).equals(pd.concat(standard)))
+
+    @cached_property
     def backtest(self) -> pd.DataFrame:
         """`where`, and `relative_scores` against the standard forecast, on the tasks that both have."""
         situation, recipe = self.situation, self.course.recipe
         own, standard = self.scores(recipe), self.scores(self.study.standard)
-        if not (own and standard and recipe.is_personal):
+        if not (own and standard and recipe.is_personal) or self.is_untestable:
             return pd.DataFrame()
         ours, theirs = (
             pd.concat(tables).query("step <= @situation.horizon", local_dict={"situation": situation}).set_index(TASK)
@@ -190,18 +196,20 @@ class Outcome:
     def effect(self, who: str = "You assume") -> str:
         """What the assumptions are, and what they add or avert."""
         situation, assumed = self.situation, self.course.assumed
-        sign = -1 if assumed.added[1] < 0 or assumed.added[2] <= 0 else 1
+        scenario = self.course.scenario
+        sign = -1 if (assumed.added[1] or assumed.added.sum() or scenario.transmission or scenario.reporting) < 0 else 1
         lower, median, upper = sorted(sign * assumed.added)
         if self.course.history.is_level:
             verb, when = "lowers it by" if sign < 0 else "raises it by", situation.when
         else:
-            verbs = ("averts", "adds") if not self.course.scenario.reporting else ("takes away", "adds")
+            verbs = ("averts", "adds") if not scenario.reporting else ("takes away", "adds")
             verb, when = verbs[sign > 0], f"up to {wording.day(situation.end)}"
-        amount = situation.amount(median) + " as reported" * bool(self.course.scenario.reporting)
+        amount = situation.amount(median) + " as reported" * bool(scenario.reporting)
+        alone = situation.figure(situation.outlook(self.course.unassumed, self.course.history)["expected"])
         return (
             f"{who} that {', and that '.join(assumed.sentences)}. That {verb} {amount} {when} "
             f"(95% range: {situation.figure(lower)} to {situation.figure(upper)})."
-        )
+        ) + f" Without it, the changes to the data and the training give {alone}." * self.course.recipe.is_personal
 
     @property
     def track_record(self) -> list[str]:
@@ -212,13 +220,15 @@ class Outcome:
         if not self.verdict:
             return [f"There is too little history to judge the model by: it takes {FEWEST_ROUNDS} earlier forecasts."]
         sentences = []
-        if len(self.backtest):
+        if self.is_untestable:
+            sentences.append("None of the earlier rounds could see this change, so there is nothing to backtest.")
+        elif len(self.backtest):
             here, *everywhere = (row for _, row in self.backtest[self.backtest["model"] == RETRAINED].iterrows())
             words = opening(here, "It backtests better", "It backtests worse", "It does not backtest clearly better")
             found = [f"{row['where']} it {versus(row, 'the standard forecast')}" for row in (here, *everywhere)]
             sentences.append(f"{words}: {'; '.join(found)}.")
         sentences.append(wording.track_record(self.verdict, recipe.model.name))
-        if recipe.edits:
+        if recipe.edits and not self.is_untestable:
             sentences.append("Both are scored on the data as edited. Edits made with hindsight flatter a backtest.")
         if self.course.assumed.sentences:
             sentences.append("The backtest leaves the assumed change out: nothing in the past can test it.")
@@ -237,8 +247,5 @@ class Outcome:
         if not course.differs:
             return Answer(headline, ["Nothing is changed yet, so this is the standard forecast.", *self.track_record])
         details = [self.effect()] if course.assumed.sentences else []
-        if course.assumed.sentences and course.recipe.is_personal:
-            alone = situation.outlook(course.unassumed, course.history)["expected"]
-            details.append(f"Retraining alone gives {situation.figure(alone)}.")
         headline += f" The standard forecast is {situation.figure(standard)}."
         return Answer(headline, [*details, *self.track_record], course.warnings)

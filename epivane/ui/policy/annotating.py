@@ -27,6 +27,8 @@ from epivane.ui.changes import fresh_key, made, remove, show_news
 from epivane.ui.figures import show_table
 from epivane.ui.frame import shown_errors
 
+_CHANGED = "annotation-changed"
+
 
 def show_annotations(situation: Situation) -> None:
     annotations, dataset = work.own().annotations, situation.dataset
@@ -92,15 +94,20 @@ def _form(
 
 def _offer_change(annotations: tuple[Annotation, ...], situation: Situation) -> None:
     by_key = {each.key: each for each in annotations}
-    titles = {key: f"{each.date}, {each.region or 'every region'}: {each.text}" for key, each in by_key.items()}
-    old = by_key[st.selectbox("Annotation", list(by_key), format_func=titles.__getitem__, key=fresh_key("changed"))]
+    titles = {  # numbered, since the widget tells its options apart by their titles
+        key: f"{number}. {each.date}, {each.region or 'every region'}: {each.text}"
+        for number, (key, each) in enumerate(by_key.items(), 1)
+    }
+    place = next((place for place, key in enumerate(by_key) if key == st.session_state.get(_CHANGED)), 0)
+    old = by_key[st.selectbox("Annotation", list(by_key), place, titles.__getitem__, key=fresh_key("changed"))]
 
     def save(new: Annotation) -> None:
         work.change(lambda project: project.without(old).joined(Project(annotations=(new,))))
+        st.session_state[_CHANGED] = new.key
 
     _form(f"change-{old.key}", old.given, situation, "Save the change", save)
     if st.button("Delete", icon=":material/delete:"):
-        remove(old, "The annotation")
+        remove(old, f"The annotation of {wording.day(old.date)}")
 
 
 def _offer_import(situation: Situation) -> None:

@@ -12,7 +12,7 @@ from epivane.analysis.policy.events import INDEX, MEASURES, OWN, in_words
 from epivane.analysis.renewal import DELAYS
 from epivane.analysis.situation import Situation
 from epivane.charts.policies import aligned_chart, placebo_chart
-from epivane.core.errors import InputError, NotEnoughDataError
+from epivane.core.errors import InputError
 from epivane.core.names import match_name
 from epivane.models.catalog import MODELS
 from epivane.ui import controls
@@ -41,7 +41,7 @@ def choose_event(link: Link, situation: Situation, events: pd.DataFrame) -> Even
     study = EventStudy(situation, situation.origin, lag, model)
 
     def can_be_studied(date: pd.Timestamp) -> bool:
-        return replace(study, date=date).obstacle() is None
+        return not ((candidate := replace(study, date=date)).is_early or candidate.obstacle())
 
     def find(text: str) -> str:
         if text.startswith("own-") and text not in titles:
@@ -49,6 +49,8 @@ def choose_event(link: Link, situation: Situation, events: pd.DataFrame) -> Even
         return match_name(text, titles, "event")
 
     titles = {str(key): f"{row['date'].date()}, {row['kind']}: {row['text']}" for key, row in events.iterrows()}
+    repeated = pd.Series(titles, dtype="str").duplicated(keep=False)  # the widget tells its options apart by title
+    titles = {key: f"{title} ({key})" if repeated[key] else title for key, title in titles.items()}
     titles[_ANY_DATE] = "Another date…"
     largest_first = events.sort_values(["kind", "size"], ascending=False, kind="stable")["date"]
     usual = next((str(key) for key, date in largest_first.items() if can_be_studied(date)), _ANY_DATE)
@@ -79,7 +81,7 @@ def show_aftermath(study: EventStudy, result: Aftermath, is_whole: bool) -> None
             )
 
 
-def choose_measure(link: Link, stretches: pd.DataFrame) -> str:
+def choose_measure(link: Link, stretches: pd.DataFrame) -> str | None:
     """Of those that more than one region has."""
     shared = stretches.groupby("measure")["region"].nunique().loc[lambda counts: counts > 1].index
     titles = {
@@ -89,7 +91,8 @@ def choose_measure(link: Link, stretches: pd.DataFrame) -> str:
         if code in shared
     }
     if not titles:
-        raise NotEnoughDataError("No policies are on record for these regions, so there is nothing to align them on.")
+        st.info("No policies are on record for these regions, so there is nothing to align them on.")
+        return None
     advice = "Day 0 is a region's first move to this level or a stricter one, within the sidebar's dates."
     return select(link, "measure", titles, "c6-2" if "c6-2" in titles else f"{INDEX}-70", advice)
 

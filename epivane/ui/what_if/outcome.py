@@ -2,10 +2,13 @@
 
 from functools import partial
 
+import streamlit as st
+
 from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome
 from epivane.charts.skill import ratio_chart
 from epivane.ui.answer import show_answer
 from epivane.ui.figures import amount_column, show_chart, show_fans, show_table
+from epivane.ui.frame import literal
 
 
 def show_outcome(outcome: Outcome, is_whole: bool) -> None:
@@ -34,7 +37,11 @@ def show_outcome(outcome: Outcome, is_whole: bool) -> None:
             f"{'by then' if situation.truth.is_level else 'over the whole horizon'}. Its range comes from the "
             "forecast's, and takes the assumption as certain."
         )
-        show_table("Scenarios side by side", caption, table, columns | {"changes": "What differs"})
+        show_table("Scenarios side by side", caption, table, columns)
+        changes = table.dropna(subset="changes")[["name", "changes"]].to_numpy()
+        st.markdown(
+            "\n".join(f"- **{literal(name)}**: {literal(text or 'Nothing differs.')}" for name, text in changes)
+        )
     if len(backtest := outcome.backtest):
         rows = backtest[backtest["model"] != STANDARD]
         show_chart(

@@ -24,14 +24,19 @@ def choose_compared(source: str, situation: Situation, draft: Scenario) -> tuple
     alike = [
         saved
         for saved in work.everything().scenarios
-        if (saved.source, saved.signal, saved.step) == (source, situation.signal, situation.step)
-        and saved.name not in (STANDARD, UNNAMED)
+        if saved.suits(situation) and saved.name not in (STANDARD, UNNAMED)
     ]
     same = next((saved for saved in alike if saved.scenario.changed(name=draft.name) == draft), None)
     left_out: set[str] = st.session_state.setdefault(_LEFT_OUT, set())
     show_news(Saved)
     with st.form(fresh_key("naming"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name this scenario", max_chars=LONGEST_NAME, placeholder="Schools reopen", width=320)
+        name = st.text_input(
+            "Name this scenario",
+            max_chars=LONGEST_NAME,
+            placeholder="Schools reopen",
+            width=320,
+            help="A saved one of the same name is replaced.",
+        )
         is_saved = st.form_submit_button("Save", icon=":material/bookmark_add:")
     if is_saved:
         with shown_errors():
@@ -61,7 +66,7 @@ def choose_compared(source: str, situation: Situation, draft: Scenario) -> tuple
                 type="tertiary",
                 icon=":material/edit:",
                 on_click=replace_view,
-                args=(view_of(saved),),
+                args=(view_of(saved) | {"source": source},),
             )
             if saved in work.own().scenarios and st.button(
                 "Delete", key=f"delete-{saved.name}", type="tertiary", icon=":material/delete:"
@@ -85,8 +90,13 @@ def _save(source: str, situation: Situation, draft: Scenario, name: str) -> None
     if not name.strip():
         raise InputError("Give the scenario a name.")
     scenario = draft.changed(name=name)
-    if scenario.name in (STANDARD, UNNAMED, *(saved.name for saved in work.everything().scenarios)):
-        raise InputError(f"The name {scenario.name} is taken. Choose another, or delete that scenario first.")
+    if scenario.name in (STANDARD, UNNAMED):
+        raise InputError(f"The chart uses the name {scenario.name}. Choose another.")
+    old = next((saved for saved in work.own().scenarios if saved.name == scenario.name), None)
+    if old and not old.suits(situation):
+        raise InputError(
+            f"{old.name} is a scenario for {old.purpose}. Choose another name, or delete it on the Project page."
+        )
     saved = Saved(
         source=source,
         signal=situation.signal,
@@ -96,5 +106,6 @@ def _save(source: str, situation: Situation, draft: Scenario, name: str) -> None
         horizon=situation.horizon,
         scenario=scenario,
     )
-    work.change(lambda project: project.joined(Project(scenarios=(saved,))))
-    made(None if work.is_kept() else "It lasts as long as this tab. To keep it, share its link or save a project file.")
+    work.change(lambda project: (project.without(old) if old else project).joined(Project(scenarios=(saved,))))
+    passing = "It lasts as long as this tab. To keep it, share its link or save a project file."
+    made(None if work.is_kept() else passing, old if old != saved else None)
