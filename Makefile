@@ -19,7 +19,9 @@ lint: .venv/dev.stamp
 bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.study_speed
+	$(BIN)/python -m benchmarks.question_speed
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.studies
 	$(if $(REPLAY),$(BIN)/python -m benchmarks.replay $(REPLAY))
 

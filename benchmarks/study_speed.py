@@ -16,6 +16,7 @@ from epivane.papers.presets import PRESETS
 from epivane.sources.opening import SourceLike
 
 PAGES = ("compare", "fine_tuning", "transfer", "markov", "ensemble")
+_ALIKE = ("United Kingdom", "Brazil", "Russia")  # presets that take as long as another
 
 
 def answer(source: SourceLike) -> str:
@@ -53,7 +54,7 @@ def time_browser(page: Page, workspace: Path) -> None:
         for month, name in enumerate(PAGES, 4):
             time_page(page, f"{address}{name}?source=jhu&from=2022-{month:02}-01&seed={month}", name)
         for preset in PRESETS:
-            if preset.view["source"] != "sample" and preset.title not in ("United Kingdom", "Brazil", "Russia"):
+            if preset.page in PAGES and preset.view["source"] != "sample" and preset.title not in _ALIKE:
                 query = urlencode({name: value or "" for name, value in preset.view.items()}, doseq=True)
                 time_page(page, f"{address}{preset.page}?{query}", preset.title)
 

@@ -187,7 +187,11 @@ NOTES = [
     ],
 )
 def test_annotations_as_people_save_them(text):
-    assert read_annotations(text.encode()) == NOTES
+    assert read_annotations(text.encode()) == (NOTES, [])
+
+
+def test_a_column_that_is_not_read_is_named():
+    assert read_annotations("date,text,Remarks\n2020-12-24,Noël,x".encode()) == (NOTES[1:], ["remarks"])
 
 
 @pytest.mark.parametrize(
@@ -196,16 +200,17 @@ def test_annotations_as_people_save_them(text):
 def test_an_annotations_text_survives_export_and_is_no_formula(text):
     notes = [epivane.Annotation(date=datetime.date(2021, 1, 2), text=text), *NOTES]
     exported = to_csv(annotation_table(notes))
-    assert read_annotations(exported.encode()) == notes
+    assert read_annotations(exported.encode())[0] == notes
     assert not any(f",{sign}" in exported for sign in "=-")
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("date,note\n2021-01-02,x", "'note' is unknown"),
+        ("date,note\n2021-01-02,x", "no text column"),
+        ("date,text,Text\n2021-01-02,x,y", "twice"),
         ("date,text\n01/02/2021,x", "day"),
-        ("date,text\n2021-01-02,", "text"),
+        ("date,text\n2021-01-02,", "It has no text"),
         ("date,text\n,x", "date"),
         ("date,text,kind\n2021-01-02,x,lockdown", "lockdown"),
         ("date,text,until\n2021-01-02,x,2021-01-01", "before it starts"),

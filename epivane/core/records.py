@@ -13,7 +13,7 @@ FIRST_DAY, LAST_DAY = datetime.date(1900, 1, 1), datetime.date(2199, 12, 31)
 Day = Annotated[datetime.date, Field(ge=FIRST_DAY, le=LAST_DAY)]
 Name = Annotated[str, Field(max_length=200)]
 # One line, without the control characters that XML cannot hold.
-Line = Annotated[str, AfterValidator(lambda text: re.sub(r"[\x00-\x20\x7f-\x9f\ufffe\uffff]+", " ", text).strip())]
+Line = Annotated[str, AfterValidator(lambda text: re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+", " ", text).strip())]
 
 
 class Record(BaseModel):

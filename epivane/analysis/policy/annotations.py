@@ -57,16 +57,15 @@ def annotation_table(annotations: Sequence[Annotation]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(COLUMNS[:2], "datetime64[s]") | dict.fromkeys(COLUMNS[2:], "str"))
 
 
-def read_annotations(content: bytes, name: str = "The file") -> list[Annotation]:
-    """All of them or, if any row cannot be read, an error."""
+def read_annotations(content: bytes, name: str = "The file") -> tuple[list[Annotation], list[str]]:
+    """All of them, and the columns that were left out. If any row cannot be read, an error."""
     if len(content) > LARGEST_FILE:
         raise InputError(f"{name} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
     rows = read_rows(content, name, SHAPE).rename(columns=lambda column: column.strip().casefold())
     rows = rows.loc[:, (rows.columns != "") | (rows != "").any()]
-    if unknown := [column for column in rows.columns if column not in COLUMNS] or rows.columns.has_duplicates:
-        raise InputError(
-            f"{f'The column {unknown[0]!r} is unknown' if unknown is not True else 'A column is there twice'}. {SHAPE}"
-        )
+    others = [column or "(no name)" for column in rows.columns if column not in COLUMNS]
+    if (rows := rows.loc[:, rows.columns.isin(COLUMNS)]).columns.has_duplicates:
+        raise InputError(f"The column {rows.columns[rows.columns.duplicated()][0]!r} is there twice.")
     if "text" not in rows:
         raise InputError(f"The file has no text column. {SHAPE}")
     table = rows.reindex(columns=COLUMNS, fill_value="").apply(tidied).dropna(how="all")
@@ -79,9 +78,11 @@ def read_annotations(content: bytes, name: str = "The file") -> list[Annotation]
     found = []
     for row, cells in table.fillna("").iterrows():
         try:
+            if not cells["text"]:
+                raise InputError("It has no text.")
             kind = match_name(cells["kind"] or KINDS[0], KINDS, "kind")
             words = {name: unguarded(cells[name]) for name in ("text", "region")}
             found.append(Annotation(date=days["date", row], until=days.get(("until", row)), kind=kind, **words))  # type: ignore[arg-type]
         except InputError as error:
             raise InputError(f"In the row for {cells['date']}: {error}") from None
-    return found
+    return found, others

@@ -120,12 +120,14 @@ def _offer_import(situation: Situation) -> None:
         label_visibility="collapsed",
     ):
         with shown_errors():
-            found, before = read_annotations(file.getvalue(), file.name), len(work.own().annotations)
+            (found, others), before = read_annotations(file.getvalue(), file.name), len(work.own().annotations)
             work.add(annotations=found)
             added = len(work.own().annotations) - before
-            news = f"Added {wording.amount(str(added), 'annotations')}." + f" You already had {len(found) - added}." * (
-                added < len(found)
-            )
+            news = f"Added {wording.amount(str(added), 'annotations')}."
+            if added < len(found):
+                news += f" You already had {len(found) - added}."
+            if others:
+                news += f" Columns left out: {some(others)}."
             known = about(found, situation.dataset.places, situation.dataset)
             if unknown := sorted({each.region for each in found if each not in known}):
                 news += f" This source has no region {some(unknown)}, so those show only in a source that has."
