@@ -6,7 +6,7 @@ import pandas as pd
 from epivane.charts import palette
 
 Chart = alt.Chart | alt.LayerChart
-_MOST_LABELLED = 8
+_MOST_LABELLED = 5
 
 
 def marked(chart: Chart, annotations: pd.DataFrame, dates: pd.Series | pd.Index, labels: bool = True) -> Chart:
@@ -32,7 +32,7 @@ def marked(chart: Chart, annotations: pd.DataFrame, dates: pd.Series | pd.Index,
         for place in range(len(table)):
             is_late = table["start"].iloc[place] > first + 0.7 * (last - first)
             side = {"align": "right", "dx": -4} if is_late else {"align": "left", "dx": 4}
-            mark = alt.MarkDef("text", color=palette.ANNOTATION, limit=170, baseline="top", **side)  # type: ignore[arg-type]
+            mark = alt.MarkDef("text", color=palette.ANNOTATION, limit=alt.ExprRef("min(170, width / 3)"), baseline="top", **side)  # type: ignore[arg-type]
             label = alt.Chart(table.iloc[[place]], mark=mark)
-            layers.append(label.encode(x="start:T", y=alt.value(4 + 13 * (place % 4)), text="text:N", tooltip=tips))
+            layers.append(label.encode(x="start:T", y=alt.value(30 + 13 * place), text="text:N", tooltip=tips))
     return alt.layer(chart, *layers)  # type: ignore[return-value]

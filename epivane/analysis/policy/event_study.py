@@ -197,6 +197,7 @@ class EventStudy(Study[Aftermath]):
         on_eve = weekly.truth.select([weekly.region]).target[0, self.eve]
         gap = own["observed"] / own["forecast"] - 1 if own["forecast"] else math.inf
         against = f"{abs(gap):.0%} {'above' if gap > 0 else 'below'}" if gap < 10 else "far above"
+        against = "level with" if abs(gap) < 0.005 else against
         headline = (
             f"After {wording.day(self.day)}, the curve of {weekly.region} ran {against} the forecast made on the eve."
         )
