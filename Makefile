@@ -20,6 +20,7 @@ bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.study_speed
 	$(BIN)/python -m benchmarks.question_speed
+	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.studies

@@ -20,7 +20,7 @@ from epivane.analysis.renewal import Timing
 from epivane.analysis.scenarios.scenario import Edit, Scenario
 from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.analysis.transfer import TransferStudy
-from epivane.api import backtest, forecast, load, rounds, situation
+from epivane.api import backtest, forecast, hubverse, load, read, rounds, situation
 from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
@@ -65,8 +65,10 @@ __all__ = [
     "align",
     "backtest",
     "forecast",
+    "hubverse",
     "load",
     "load_model",
+    "read",
     "rounds",
     "save_model",
     "situation",

@@ -1,8 +1,11 @@
 """The calls for notebooks and scripts. The command line and the app's worker make the same ones."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from epivane.analysis.comparison import MODELS_COMPARED, Comparison, Leaderboard, Models
 from epivane.analysis.situation import Situation
@@ -10,11 +13,19 @@ from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
 from epivane.core.steps import DEFAULT_HORIZON, parse_date
+from epivane.evaluation.hubverse import about, read_submissions, span_of, to_hubverse
 from epivane.evaluation.rounds import REFIT_EVERY, Rounds, choose_origins
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
+from epivane.sources.dataset import Dataset
 from epivane.sources.history import find_origin, history, origins
 from epivane.sources.opening import SourceLike, open_dataset
+from epivane.sources.reading.choices import Reading
+
+
+def read(source: SourceLike, **options: Any) -> Dataset:
+    """A file or a frame, read with the `options` of `Reading`. Every call takes the result as its source."""
+    return open_dataset(source, reading=Reading(**options))
 
 
 def load(
@@ -27,7 +38,7 @@ def load(
     donors: SourceLike | None = None,
 ) -> Panel:
     """The history that a forecast with these arguments learns from: cut, repaired and summed to `step`."""
-    dataset = open_dataset(source)
+    dataset = open_dataset(source, reading=Reading(signal=signal))
     signal = dataset.find_signal(signal)
     period = dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
@@ -49,11 +60,11 @@ def forecast(
 ) -> Forecast:
     """Train on every region up to `as_of`, and forecast `regions`, or else all that can be.
 
-    `source` and `donors` are each a public source's name, a CSV file's path, or a frame with `region`,
-    `date` and a column for each signal. The origin is the end of the last whole `step` on or before `as_of`.
+    `source` and `donors` are each a public source's name, a file's path, a frame, or what `read`
+    gives. The origin is the end of the last whole `step` on or before `as_of`.
     """
     chosen = find_model(model)
-    dataset = open_dataset(source)
+    dataset = open_dataset(source, reading=Reading(signal=signal))
     wanted = None if regions is None else dataset.find_regions(regions)
     past = load(dataset, signal=signal, step=step, as_of=as_of, donors=donors)
     result = chosen.fit(past, horizon, progress).predict(past)
@@ -79,7 +90,7 @@ def rounds(
     They run from `start` to `end`, and number `count` at most. Without `start` they are the last 16.
     Models learn from all regions, and `regions` are scored.
     """
-    dataset = open_dataset(source)
+    dataset = open_dataset(source, reading=Reading(signal=signal))
     signal, period = dataset.find_signal(signal), dataset.find_step(step)
     first, last = (None if date is None else parse_date(date) for date in (start, end))
     chosen = Rounds(
@@ -102,11 +113,29 @@ def backtest(
     models: Models = MODELS_COMPARED,
     *,
     seed: int = 0,
+    forecasts: Sequence[str | Path] = (),
     progress: Progress = ignore_progress,
     **options: Any,
 ) -> Leaderboard:
     """Forecast from past dates with each model and the baseline, and score them. `options` are those of `rounds`."""
-    return Comparison(rounds(source, **options), models, seed=seed).run(progress)
+    return comparison(source, models, seed, forecasts, **options).run(progress)
+
+
+def comparison(
+    source: SourceLike, models: Models, seed: int, forecasts: Sequence[str | Path], **options: Any
+) -> Comparison:
+    """With hubverse files of `forecasts`, the rounds and the horizon are theirs unless `options` say otherwise."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if submissions := read_submissions([forecasts] if isinstance(forecasts, str | Path) else forecasts):
+        source = open_dataset(source, reading=Reading(signal=options.get("signal")))
+        fitting = about(submissions, source.find_signal(options.get("signal"))) or submissions
+        options = dict(zip(("start", "end", "horizon"), span_of(fitting), strict=True)) | options
+    return Comparison(rounds(source, **options), models, submissions, seed=seed)
+
+
+def hubverse(forecast: Forecast, source: SourceLike) -> pd.DataFrame:
+    """The table of a hubverse file. `source` is the forecast's, which knows its locations."""
+    return to_hubverse(forecast, open_dataset(source, reading=Reading(signal=forecast.signal)))
 
 
 def situation(
@@ -120,7 +149,7 @@ def situation(
     donors: SourceLike | None = None,
 ) -> Situation:
     """One region's forecast, to be explained or changed. The default region is the total, or the most populous."""
-    dataset = open_dataset(source)
+    dataset = open_dataset(source, reading=Reading(signal=signal))
     signal, period = dataset.find_signal(signal), dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
     regions = tuple(dataset.find_regions([dataset.default_region if region is None else region]))

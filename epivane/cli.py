@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -18,26 +18,29 @@ from rich.progress import Progress as ProgressBar
 
 from epivane import api
 from epivane.analysis import reports
-from epivane.analysis.comparison import MODELS_COMPARED, Comparison
+from epivane.analysis.comparison import MODELS_COMPARED
 from epivane.analysis.scenarios.scenario import Scenario
 from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.core.errors import EpivaneError, InputError
 from epivane.core.export import to_csv
 from epivane.core.progress import Progress
 from epivane.core.steps import DEFAULT_HORIZON
+from epivane.evaluation import hubverse
 from epivane.evaluation.rounds import REFIT_EVERY
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, find_source
 from epivane.sources.dataset import Dataset
 from epivane.sources.opening import open_dataset
+from epivane.sources.reading.choices import ROLES, Reading
 
 commands = typer.Typer(add_completion=False, help="Outbreak forecasts with honest intervals.")
 sources = typer.Typer()
 commands.add_typer(sources, name="sources")
 
 SourceArgument = Annotated[
-    str, typer.Argument(metavar="SOURCE", help=f"{', '.join(SERIES_SOURCES)}, or a CSV file's path.")
+    str,
+    typer.Argument(metavar="SOURCE", help=f"{', '.join(SERIES_SOURCES)}, or the path of a CSV, Excel or Parquet file."),
 ]
 SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or the only one.")]
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
@@ -46,11 +49,20 @@ HorizonOption = Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56
 ModelOption = Annotated[str, typer.Option(help="`epivane models` lists them.")]
 AsOfOption = Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")]
 StepOption = Annotated[str | None, typer.Option(help="day, week or month. Default: week.")]
+ReadOption = Annotated[
+    list[str] | None, typer.Option("--read", metavar="NAME=VALUE", help="How to read a file, such as dates=day-first.")
+]
+ColumnOption = Annotated[
+    list[str] | None, typer.Option("--column", metavar="COLUMN=ROLE", help=f"Its role: {', '.join(ROLES)}.")
+]
+OnlyOption = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Read only the rows that have it.")]
 
 
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
+    XLSX = "xlsx"
+    HUBVERSE = "hubverse"
 
 
 @commands.command()
@@ -74,13 +86,20 @@ def forecast(
     as_of: AsOfOption = None,
     horizon: HorizonOption = DEFAULT_HORIZON,
     step: StepOption = None,
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="csv has all 23 quantiles.")] = Format.TABLE,
-    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Write to this file.")] = None,
+    format: Annotated[
+        Format, typer.Option(case_sensitive=False, help="All but table have 23 quantiles.")
+    ] = Format.TABLE,
+    out: Annotated[Path | None, typer.Option(help="Write to this file; for hubverse, or into this folder.")] = None,
+    read: ReadOption = None,
+    column: ColumnOption = None,
+    only: OnlyOption = None,
 ) -> None:
     """Train on all regions up to a date, and forecast."""
     if out:
         _check_not_input(out, source, donors)
-    dataset = _open(source)
+    elif format is Format.XLSX:
+        raise InputError("A workbook needs --out FILE.xlsx.")
+    dataset = _open(source, _reading(signal, read, column, only))
     lenders = None if donors is None else _open(donors)
     with _progress("Training") as progress:
         result = api.forecast(
@@ -94,9 +113,13 @@ def forecast(
             donors=lenders,
             progress=progress,
         )
-    text = to_csv(result.to_frame()) if format is Format.CSV else reports.forecast_table(result)
+    if format is Format.HUBVERSE:
+        text = to_csv(hubverse.to_hubverse(result, dataset))
+        out = out / hubverse.file_name(result) if out and out.is_dir() else out
+    else:
+        text = to_csv(result.to_frame()) if format is Format.CSV else reports.forecast_table(result)
     if out:
-        out.write_text(text, encoding="utf-8")
+        out.write_bytes(reports.forecast_workbook(result) if format is Format.XLSX else text.encode())
     else:
         sys.stdout.write(text)
     for note in reports.forecast_notes(dataset, result):
@@ -122,6 +145,9 @@ def write_brief(
     ] = None,
     project: Annotated[Path | None, typer.Option(dir_okay=False, help="A project file, for its annotations.")] = None,
     scenario: Annotated[str | None, typer.Option(help="One of that project's, or else of the app's own.")] = None,
+    read: ReadOption = None,
+    column: ColumnOption = None,
+    only: OnlyOption = None,
 ) -> None:
     """Write a one-page brief: the chart, the numbers, the track record, the assumptions and the credits."""
     from epivane.brief import brief, for_regions  # no other command needs Jinja
@@ -134,7 +160,7 @@ def write_brief(
     if threshold is not None and not threshold < 1e15:
         raise InputError(f"The threshold must be a count, not {threshold}.")
     work = read_project(project) if project else read_kept() if scenario else Project()
-    dataset = _open(source)
+    dataset = _open(source, _reading(signal, read, column, only))
     lenders = None if donors is None else _open(donors)
     situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
     saved = work.scenario_for(scenario, situation) if scenario else None
@@ -166,17 +192,30 @@ def backtest(
         int | None, typer.Option(min=1, help="Periods between forecasts. Default: a week or month.")
     ] = None,
     refit_every: Annotated[int, typer.Option(min=1, help="Rounds that share a fit.")] = REFIT_EVERY,
-    horizon: HorizonOption = DEFAULT_HORIZON,
+    horizon: Annotated[int | None, typer.Option(help="Steps ahead. Default: 4, or that of --forecasts.")] = None,
+    forecasts: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, help="A hubverse file to score too, or a folder of them. Repeatable."),
+    ] = None,
     step: StepOption = None,
     donors: DonorsOption = None,
     seed: Annotated[int, typer.Option(min=0, help="Another one starts the networks afresh.")] = 0,
+    read: ReadOption = None,
+    column: ColumnOption = None,
+    only: OnlyOption = None,
 ) -> None:
     """Forecast from past dates, each time with nothing later, and score the models beside the baseline."""
     paths = {name: out / name for name in ("scores.csv", "forecasts.csv", "failures.csv", "provenance.json")}
     for path in paths.values():
-        _check_not_input(path, source, donors)
-    rounds = api.rounds(
-        _open(source),
+        _check_not_input(path, source, donors, *map(str, forecasts or ()))
+    files = [
+        each for path in forecasts or () for each in (sorted(path.glob("*.[cp][sa]*")) if path.is_dir() else [path])
+    ]
+    study = api.comparison(
+        _open(source, _reading(signal, read, column, only)),
+        models or MODELS_COMPARED,
+        seed,
+        files,
         signal=signal,
         regions=regions,
         start=start,
@@ -187,7 +226,7 @@ def backtest(
         refit_every=refit_every,
         donors=None if donors is None else _open(donors),
     )
-    study, blocks = Comparison(rounds, models or MODELS_COMPARED, seed=seed), []
+    rounds, blocks = study.rounds, []
     study.jobs()  # an unknown model is refused before the folder is made
     out.mkdir(parents=True, exist_ok=True)
     with _progress("Backtesting") as progress:
@@ -200,7 +239,8 @@ def backtest(
     for path, text in zip(paths.values(), (*tables, json.dumps(provenance, indent=2) + "\n"), strict=True):
         path.write_text(text, encoding="utf-8")
     sys.stdout.write(reports.leaderboard(result))
-    for note in (*rounds.dataset.notes, f"The forecasts and scores are in {out}."):
+    left_out = dict.fromkeys(f"{each.model}: {note}" for each in study.submissions for note in each.notes)
+    for note in (*rounds.dataset.notes, *left_out, f"The forecasts and scores are in {out}."):
         print(note, file=sys.stderr)
     if unscored := list(result.scores.loc[result.scores["forecasts"] == 0, "model"]):
         raise EpivaneError(f"No forecast could be scored for {', '.join(unscored)}. See failures.csv.")
@@ -212,14 +252,18 @@ def inspect(
     signal: SignalOption = None,
     regions: RegionOption = None,
     csv: Annotated[bool, typer.Option("--csv", help="Print region,date,value as read, before repairs.")] = False,
+    read: ReadOption = None,
+    column: ColumnOption = None,
+    only: OnlyOption = None,
 ) -> None:
     """Show how a source was read, and what is odd in it."""
-    dataset = _open(source)
+    dataset = _open(source, _reading(signal, read, column, only))
     signal = dataset.find_signal(signal)
     chosen = dataset.find_regions(regions or dataset.panel.regions)
     if csv:
-        table = dataset.panel.select(chosen).to_frame()[["region", "date", signal]]
+        table = dataset.panel.only(signal).select(chosen).to_frame()
         sys.stdout.write(to_csv(table.set_axis(["region", "date", "value"], axis="columns")))
+        sys.stderr.writelines(f"{note}\n" for note in dataset.notes)
     else:
         sys.stdout.write(reports.inspection(dataset, signal, chosen))
 
@@ -281,9 +325,18 @@ def _check_not_input(out: Path, *inputs: str | None) -> None:
         raise InputError(f"{out} is the input. Choose another --out.")
 
 
-def _open(source: str) -> Dataset:
+def _reading(signal: str | None, read: list[str] | None, columns: list[str] | None, only: list[str] | None) -> Reading:
+    def pairs(texts: list[str] | None, splits_last: bool = False) -> dict[str, Any]:
+        if bad := [text for text in texts or () if "=" not in text]:
+            raise InputError(f"Write {bad[0]!r} as NAME=VALUE.")
+        return dict((text.rsplit if splits_last else text.split)("=", 1) for text in texts or ())
+
+    return Reading(**{"signal": signal, **pairs(read), "columns": pairs(columns, True), "only": pairs(only)})
+
+
+def _open(source: str, reading: Reading | None = None) -> Dataset:
     with _progress(f"Downloading {source}") as progress:
-        return open_dataset(source, progress)
+        return open_dataset(source, progress, reading)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from epivane.analysis.comparison import MODELS_COMPARED, WINDOWS, Comparison, Wi
 from epivane.evaluation.backtest import BASELINE
 from epivane.models.catalog import MODELS
 from epivane.ui.frame import page
+from epivane.ui.own_data.submissions import choose_submissions
 from epivane.ui.studies import compare
 from epivane.ui.studies.report import report, show_forecasts
 from epivane.ui.studies.setup import set_up
@@ -31,7 +32,7 @@ with page("Compare"):
         models = several(
             link, "model", "Models", names, MODELS_COMPARED, advice, "Only the baseline", resets=["mapped"]
         )
-    study = Comparison(rounds, models, seed=setup.seed)
+    study = Comparison(rounds, models, choose_submissions(rounds), seed=setup.seed)
 
     if setup.view == "windows":
         with st.grid(2, min_column_width=300):

@@ -1,36 +1,22 @@
-"""Where does the data come from, on what terms, and how old is it?"""
+"""Your own tables, the public sources, and what is odd in any of them."""
 
 import streamlit as st
 
-from epivane.analysis import wording
-from epivane.core.errors import SourceError
-from epivane.sources.catalog import SOURCES
-from epivane.ui import controls, data
-from epivane.ui.frame import literal, page, show_error
-from epivane.ui.uploading import offer_upload
+from epivane.ui.frame import page
+from epivane.ui.head import open_source
+from epivane.ui.link import Link
+from epivane.ui.own_data.catalog import show_catalog
+from epivane.ui.own_data.quality import show_quality
+from epivane.ui.own_data.uploading import offer_upload
+from epivane.ui.widgets import switch
 
 with page("Data"):
+    link = Link("data", most_regions=1)
     st.title("Data", anchor=False)
-    offer_upload()
-    st.caption("Each public source is downloaded from its publisher on first use, checked, and kept as published.")
-    with st.grid(2, min_column_width=340):
-        for source in SOURCES.values():
-            with st.card(literal(source.title), caption=f"`{source.name}`"):
-                st.markdown(literal(source.attribution))
-                for note in source.notes:
-                    st.caption(literal(note))
-                if not source.files:
-                    st.markdown("**Ships with epivane.**")
-                    continue
-                try:
-                    stored = data.stored(source)
-                except SourceError as error:
-                    stored = None
-                    show_error(str(error))
-                st.markdown(f"**{wording.freshness(stored, source.live) if stored else 'Not downloaded yet.'}**")
-                if stored:
-                    with st.expander("Files and checksums"):
-                        st.text("\n\n".join(f"{file.address}\nSHA-256 {file.sha256}" for file in stored.files))
-                if source.live or not stored:
-                    controls.offer_refresh(source, "Refresh" if stored else "Download")
-    st.caption("The maps of countries and US states are from Natural Earth and the US Census Bureau.")
+    if switch(link, "view", {"sources": "Sources", "quality": "Quality report"}, None) == "quality":
+        show_quality(open_source(link))
+    else:
+        link.write()
+        link.show_problems()
+        offer_upload()
+        show_catalog()

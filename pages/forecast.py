@@ -24,7 +24,7 @@ with page("Forecast"):
                 st.markdown(f"Updated weekly. {wording.freshness(stored, live=True)}", width="content")
                 controls.offer_refresh(source, "Refresh")
 
-    display = controls.choose_display(link, request.selection)
+    display = controls.choose_display(link, request)
     head.settle(request.selection.origin, request.regions)
 
     training = Training(request)

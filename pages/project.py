@@ -7,7 +7,7 @@ import streamlit as st
 
 from epivane.analysis.answers import Answer
 from epivane.project.contents import Project, Saved
-from epivane.project.files import LARGEST_FILE, SUFFIX, from_bytes, kept_path, to_bytes
+from epivane.project.files import SUFFIX, from_bytes, kept_path, to_bytes
 from epivane.project.uploads import UPLOAD
 from epivane.ui import link, work
 from epivane.ui.answer import show_answer
@@ -40,12 +40,12 @@ with page("Project"):
             file = st.file_uploader(
                 "Project file",
                 key=fresh_key("project"),
-                max_upload_size=LARGEST_FILE // 10**6,
+                max_upload_size=work.limits().file_bytes // 10**6,
                 label_visibility="collapsed",
             )
             if file:
                 with shown_errors():
-                    opened = from_bytes(file.getvalue(), file.name)
+                    opened = from_bytes(file.getvalue(), file.name, work.limits())
                     work.change(lambda own: own.joined(opened).changed(views={}))
                     link.restore_views(opened.views)
                     made(f"Opened {opened.summary}.")

@@ -2,6 +2,7 @@ import gzip
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,12 +12,13 @@ import epivane
 from epivane import Annotation, Edit, Scenario
 from epivane.cli import main
 from epivane.core.errors import InputError
-from epivane.project import files
 from epivane.project.contents import Project, Saved
 from epivane.project.files import change_kept, from_bytes, kept_path, read_kept, to_bytes
 from epivane.project.uploads import Upload
-from epivane.sources.csv_file import read_counts
 from epivane.sources.opening import open_dataset
+from epivane.sources.reading.choices import SHARED, Reading
+from epivane.sources.reading.files import from_file
+from epivane.sources.reading.reader import read_table
 from tests.invented import frame, waves
 
 TABLE = b"""date,region,cumulative_cases,active
@@ -25,6 +27,10 @@ TABLE = b"""date,region,cumulative_cases,active
 2021-01-16,Nord,24,3
 2021-01-09,<b>Sud</b>,7,0
 """
+
+
+def read_counts(content, name):
+    return read_table(from_file(content, name, None, SHARED), Reading()).dataset
 
 
 def saved(scenario):
@@ -93,7 +99,7 @@ def test_every_cut_or_flipped_byte_is_refused_or_harmless():
         (lambda document: document["scenarios"][0]["scenario"].update(transmission=900), "damaged.*transmission"),
         (lambda document: document["uploads"][0].update(periods=4), "damaged"),
         (lambda document: document["uploads"][0].update(signal="absent"), "damaged"),
-        (lambda document: document["uploads"][0].update(regions=["A", "A"]), "damaged"),
+        (lambda document: document["uploads"][0].update(regions=[{"name": "A"}] * 2), "damaged"),
         (lambda document: document["uploads"][0].update(first="2021-01-02", step="month"), "damaged"),
     ],
 )
@@ -102,10 +108,15 @@ def test_a_file_that_is_newer_or_makes_no_sense_is_refused(change, words):
         from_bytes(repacked(change), "x")
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(files, "LARGEST_FILE", 2_000_000)
+def test_a_file_that_unpacks_past_the_limit_is_refused():
     with pytest.raises(InputError, match="limit of 2 MB"):
-        from_bytes(gzip.compress(b" " * 3_000_000), "x")
+        from_bytes(gzip.compress(b" " * 3_000_000), "x", replace(SHARED, file_bytes=2_000_000))
+    with pytest.raises(InputError, match="limit of 2,000,000 values"):
+        from_bytes(
+            repacked(lambda document: document["uploads"][0].update(regions=[{"name": "A"}] * 99, periods=20_000)),
+            "x",
+            SHARED,
+        )
 
 
 def test_opening_adds_and_replaces_nothing():

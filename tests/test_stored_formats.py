@@ -26,7 +26,7 @@ def test_a_project_in_format_1():
     assert project.annotations == (
         epivane.Annotation(date="2020-11-02", until="2020-11-03", region="ohio", kind="easing", text="<script>é"),
     )
-    [saved], [upload] = project.scenarios, project.uploads
+    [saved], [upload, revised], [theirs] = project.scenarios, project.uploads, project.submissions
     assert (saved.source, saved.region, str(saved.as_of), saved.horizon) == ("sample", "Ohio", "2020-11-14", 4)
     scenario = saved.scenario
     assert (scenario.model, scenario.settings) == ("lstm", {"window": 6, "width": 8, "training_steps": 10})
@@ -36,8 +36,14 @@ def test_a_project_in_format_1():
         14,
         0.5,
     )
-    assert_array_equal(upload.dataset.totals["cumulative_cases"][upload.regions.index("Nord")], [10, 25, 24])
+    assert_array_equal(
+        upload.dataset.totals["cumulative_cases"][upload.dataset.panel.regions.index("Nord")], [10, 25, 24]
+    )
     assert upload.dataset.panel.levels == {"active"}
+    assert (revised.dataset.atlas, revised.dataset.places["Utah"].code) == ("us-states", "49")
+    assert revised.dataset.marks["observation"][1, 6] and revised.dataset.unrepaired[0].region == "Ohio"
+    assert [epivane.load(revised.dataset, as_of=date).target[0, 7] for date in ("2021-02-20", None)] == [80, 100]
+    assert (theirs.model, theirs.tasks[0][0], theirs.values[0, 11]) == ("team", "R0", 7)
     assert project.views["forecast"]["region"] == ["Ohio", "Utah"]
 
 

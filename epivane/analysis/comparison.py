@@ -10,9 +10,11 @@ import pandas as pd
 from epivane.analysis.answers import HINDSIGHT, NO_CHANGE, Answer, Answered, less_or_more, some, versus
 from epivane.core.errors import InputError
 from epivane.evaluation.backtest import BASELINE, Backtest
+from epivane.evaluation.hubverse import Submission, as_blocks
 from epivane.evaluation.phases import PHASES
 from epivane.evaluation.relative import Difference
-from epivane.evaluation.rounds import distinct_counts
+from epivane.evaluation.replay import Block
+from epivane.evaluation.rounds import Rounds, distinct_counts
 from epivane.evaluation.study import Job, Study, baseline_job, model_job
 from epivane.models.base import Model
 from epivane.models.baselines import Baseline
@@ -29,6 +31,15 @@ _WORSE_ON_COUNTS = 1.05
 
 
 class Leaderboard(Answered):
+    def __init__(self, rounds: Rounds, blocks: Iterable[object], cautions: Sequence[str] = ()) -> None:
+        super().__init__(rounds, blocks)
+        self.cautions = cautions  # about other teams' forecasts
+
+    @cached_property
+    def answer(self) -> Answer:
+        found = super().answer
+        return replace(found, warnings=[*found.warnings, *self.cautions])
+
     @property
     def leader(self) -> str:
         return str(self.scores["model"].iloc[0])
@@ -110,6 +121,7 @@ class Comparison(Study[Leaderboard]):
     """`models` may map labels to models, to compare several of one name. The baseline is always added."""
 
     models: Models = MODELS_COMPARED
+    submissions: Sequence[Submission] = ()
 
     def jobs(self) -> list[Job]:
         # A block of every model before the next block, so that early results compare like with like.
@@ -120,7 +132,18 @@ class Comparison(Study[Leaderboard]):
         ]
 
     def result(self, parts: Sequence[Any]) -> Leaderboard:
-        return Leaderboard(self.rounds, parts)
+        blocks, cautions = self._submitted
+        return Leaderboard(self.rounds, [*parts, *blocks], cautions)
+
+    @cached_property
+    def _submitted(self) -> tuple[list[Block], list[str]]:
+        blocks, cautions = as_blocks(self.submissions, self.rounds, [BASELINE, *self.contenders])
+        if blocks and not self.rounds.dataset.versions:
+            cautions.append(
+                f"If {some(block.model for block in blocks)} forecast in real time, the comparison favours epivane's "
+                "models, which see the data as it was later revised."
+            )
+        return blocks, cautions
 
     @cached_property
     def contenders(self) -> dict[str, Model]:

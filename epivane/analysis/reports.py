@@ -8,11 +8,13 @@ import pandas as pd
 
 from epivane.analysis import wording
 from epivane.analysis.answers import Answered
+from epivane.analysis.quality import patterns
 from epivane.core.errors import SourceError
+from epivane.core.export import to_workbook
 from epivane.core.forecast import Forecast
 from epivane.core.paths import workspace
-from epivane.core.quantiles import interval
-from epivane.evaluation.backtest import FINAL_DATA, Backtest
+from epivane.core.quantiles import LEVELS, interval
+from epivane.evaluation.backtest import Backtest, data_version
 from epivane.evaluation.replay import Block
 from epivane.evaluation.rounds import Rounds
 from epivane.models.catalog import MODELS
@@ -38,6 +40,24 @@ def forecast_table(forecast: Forecast) -> str:
         table[f"{percent}% range"] = [f"{wording.number(low)} to {wording.number(high)}" for low, high in bounds]
     title = f"{forecast.signal}, {forecast.step.adjective}, from {forecast.origin.date()}, by {forecast.model}"
     return f"{title}\n{table.to_string(index=False)}\n"
+
+
+def forecast_workbook(forecast: Forecast) -> bytes:
+    """A row for each region and step, on two sheets: the median with its ranges, and all the quantiles."""
+    tasks = forecast.to_frame()[["region", "origin", "date", "step"]][:: len(LEVELS)].reset_index(drop=True)
+    quantiles = forecast.quantiles.reshape(-1, len(LEVELS))
+    summary = tasks.assign(signal=forecast.signal, model=forecast.model, median=forecast.median.ravel())
+    for percent in (50, 95):
+        summary[f"lower_{percent}"], summary[f"upper_{percent}"] = interval(quantiles, percent)
+    return to_workbook({"Forecast": summary, "Quantiles": tasks.join(pd.DataFrame(quantiles, columns=list(LEVELS)))})
+
+
+def coverage(dataset: Dataset) -> str:
+    panel = dataset.panel
+    return (
+        f"{panel.step.adjective.capitalize()} {', '.join(panel.values)} from {wording.day(panel.dates[0])} to "
+        f"{wording.day(panel.last_date)}, in {wording.amount(f'{len(panel.regions):,}', 'regions')}."
+    )
 
 
 def block_note(rounds: Rounds, block: Block) -> str:
@@ -66,7 +86,7 @@ def leaderboard(result: Answered) -> str:
         }
     )
     rows = table.to_string(index=False, na_rep="-", float_format="{:.2f}".format)
-    return f"{result.answer}\n\n{rows}\n\n{wording.rounds(result.rounds)} {FINAL_DATA}\n"
+    return f"{result.answer}\n\n{rows}\n\n{wording.rounds(result.rounds)} {data_version(result.rounds.dataset)}\n"
 
 
 def models() -> str:
@@ -150,6 +170,10 @@ def inspection(dataset: Dataset, signal: str, regions: Sequence[str]) -> str:
         lines += [f"{region}: {note}" for region in regions if (note := dataset.places[region].note)]
         lines += [f"File: {file.address} (SHA-256 {file.sha256})" for file in (stored.files if stored else ())]
 
+    habits = [
+        (region, text) for region in regions[: 10 * _MOST_LISTED] for text in patterns(dataset, signal, region)["text"]
+    ]
+    lines += [f"{region}: {text}" for region, text in habits[:_MOST_LISTED]]
     oddities = list_oddities(dataset, signal, panel.last_date, regions)
     if oddities.empty:
         return "\n".join([*lines, "", "No reporting oddities.", ""])

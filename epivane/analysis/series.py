@@ -10,7 +10,7 @@ from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.aggregate import aggregate
 from epivane.sources.dataset import Dataset
-from epivane.sources.history import history
+from epivane.sources.history import as_known, history
 from epivane.sources.oddities import list_oddities
 
 
@@ -23,7 +23,8 @@ class Snapshot:
 
     @classmethod
     def take(cls, dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp) -> Self:
-        return cls(history(dataset.only(signal), signal, step, origin), list_oddities(dataset, signal, origin))
+        dataset = as_known(dataset.only(signal), signal, step, origin)
+        return cls(history(dataset, signal, step, origin), list_oddities(dataset, signal, origin))
 
     def oddities_in(self, region: str) -> pd.DataFrame:
         return self.oddities[self.oddities["region"] == region]

@@ -19,7 +19,7 @@ from epivane.charts.marks import marked
 from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.core.quantiles import interval
 from epivane.core.steps import Step
-from epivane.evaluation.backtest import FINAL_DATA
+from epivane.evaluation.backtest import data_version
 
 _MOST_NOTES = 4  # of each kind, so that it stays on one page
 _MOST_ROWS = 8
@@ -80,7 +80,7 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation], threshold: float 
             for each in (dataset, situation.donors)
             if each
         ],
-        "notes": dataset.notes if dataset.is_private else (),
+        "notes": _few(list(dataset.notes)),
         "fingerprint": dataset.fingerprint_until(situation.origin),
     }
 
@@ -121,7 +121,7 @@ def _rows(outcome: Outcome) -> list[dict[str, Any]]:
 def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[str]]:
     situation, course, model = outcome.situation, outcome.course, outcome.course.recipe.model
     return {
-        "Track record": outcome.track_record + [FINAL_DATA] * bool(outcome.verdict),
+        "Track record": outcome.track_record + [data_version(situation.dataset)] * bool(outcome.verdict),
         "Assumptions": [
             *course.warnings,
             "The model reads past reports alone. It knows nothing of new variants or policies, and does not "

@@ -31,8 +31,15 @@ def marked(chart: Chart, annotations: pd.DataFrame, dates: pd.Series | pd.Index,
     if labels and len(table) <= _MOST_LABELLED:
         for place in range(len(table)):
             is_late = table["start"].iloc[place] > first + 0.7 * (last - first)
-            side = {"align": "right", "dx": -4} if is_late else {"align": "left", "dx": 4}
-            mark = alt.MarkDef("text", color=palette.ANNOTATION, limit=alt.ExprRef("min(170, width / 3)"), baseline="top", **side)  # type: ignore[arg-type]
+            limit = alt.ExprRef("min(170, width / 3)")
+            mark = alt.MarkDef(
+                "text",
+                color=palette.ANNOTATION,
+                limit=limit,
+                baseline="top",
+                align="right" if is_late else "left",
+                dx=-4 if is_late else 4,
+            )
             label = alt.Chart(table.iloc[[place]], mark=mark)
             layers.append(label.encode(x="start:T", y=alt.value(30 + 13 * place), text="text:N", tooltip=tips))
     return alt.layer(chart, *layers)  # type: ignore[return-value]

@@ -17,16 +17,22 @@ from epivane.evaluation.replay import Block, within
 from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.scores import bias, covers, point_scores, score_parts
 from epivane.models.baselines import Baseline
+from epivane.sources.dataset import Dataset
 
 BASELINE = Baseline.name
 TASK = ["region", "origin", "step"]
 INTERVALS = (10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 98)  # percent
-FINAL_DATA = "The data is as it stands now, which is easier to forecast than it was before revisions."
 
 Scale = Literal["log_wis", "wis"]
 _PARTS = ("wis", "dispersion", "overprediction", "underprediction")
 _MEANS = [*(f"log_{part}" for part in _PARTS), *_PARTS, "coverage_50", "coverage_95", "bias"]
 _POINT_SCORES = ("mae", "rmse", "mape", "r2")
+
+
+def data_version(dataset: Dataset) -> str:
+    if dataset.versions:
+        return "Each round has the first version of the data that reached its date; rounds before the oldest have that."
+    return "The data is as it stands now, which is easier to forecast than it was before revisions."
 
 
 class Backtest:
@@ -204,7 +210,7 @@ class Backtest:
             "rounds": repr(rounds),
             "data_fingerprint": rounds.dataset.fingerprint,
             "data_until": str(rounds.truth.last_date.date()),
-            "data_version": FINAL_DATA,
+            "data_version": data_version(rounds.dataset),
             "credit": rounds.dataset.source and rounds.dataset.source.attribution,
         }
 

@@ -14,10 +14,12 @@ from epivane.core.errors import InputError
 from epivane.core.names import listed, match_name
 from epivane.core.records import Day, Name, Record
 from epivane.core.steps import Step
+from epivane.evaluation.hubverse import Submission
 from epivane.project.uploads import Upload
 from epivane.sources.catalog import SERIES_SOURCES
+from epivane.sources.reading.choices import LOCAL
 
-MOST_SCENARIOS, MOST_UPLOADS, MOST_VALUES = 100, 10, 5_000_000
+MOST_SCENARIOS, MOST_UPLOADS, MOST_VALUES = 100, 10, 2 * LOCAL.values
 _PARTS = ("annotations", "scenarios", "uploads")
 
 
@@ -54,6 +56,7 @@ class Project(Record):
     annotations: tuple[Annotation, ...] = ()
     scenarios: tuple[Saved, ...] = ()
     uploads: tuple[Upload, ...] = ()
+    submissions: tuple[Submission, ...] = ()
     views: dict[str, dict[str, list[str]]] = {}  # noqa: RUF012, as pydantic copies it. Each page's link parameters
 
     @model_validator(mode="after")
@@ -62,13 +65,18 @@ class Project(Record):
             ("annotations", len(self.annotations), MOST_ANNOTATIONS),
             ("scenarios", len(self.scenarios), MOST_SCENARIOS),
             ("uploads", len(self.uploads), MOST_UPLOADS),
-            ("uploaded values", sum(upload.size for upload in self.uploads), MOST_VALUES),
+            ("uploaded values", self.size, MOST_VALUES),
         ):
             if size > limit:
                 raise ValueError(f"A project holds {limit:,} {noun} at most, and this would make {size:,}")
         if len({saved.name for saved in self.scenarios}) < len(self.scenarios):
             raise ValueError("Two scenarios have the same name")
         return self
+
+    @property
+    def size(self) -> int:
+        """In values, once unpacked."""
+        return sum(each.size for each in self.uploads) + sum(each.size for each in self.submissions)
 
     def joined(self, other: "Project") -> Self:
         """With the other's work too, and its views. Nothing is replaced: a name that is taken gets a number."""
@@ -86,6 +94,7 @@ class Project(Record):
             annotations=in_order([*self.annotations, *other.annotations]),
             scenarios=scenarios,
             uploads=list(uploads.values()),
+            submissions=list(dict.fromkeys([*self.submissions, *other.submissions])),
             views=self.views | other.views,
         )
 

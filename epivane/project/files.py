@@ -6,6 +6,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,10 +14,10 @@ from filelock import FileLock
 from epivane.core.errors import InputError
 from epivane.core.paths import workspace
 from epivane.project.contents import Project
+from epivane.sources.reading.choices import LOCAL, Limits
 
 FORMAT = 1
 SUFFIX = "epivane"
-LARGEST_FILE = 64_000_000  # bytes, unpacked; the largest project has 55 million
 _KIND = "epivane project"
 
 
@@ -25,15 +26,14 @@ def to_bytes(project: Project) -> bytes:
     return gzip.compress(json.dumps(document, indent=1).encode(), compresslevel=3, mtime=0)
 
 
-def from_bytes(content: bytes, name: str) -> Project:
+def from_bytes(content: bytes, name: str, limits: Limits = LOCAL) -> Project:
     try:
         with gzip.open(io.BytesIO(content)) as file:
-            text = file.read(LARGEST_FILE + 1)
-        document = json.loads(text) if len(text) <= LARGEST_FILE else None
+            text = file.read(limits.file_bytes + 1)
+        document = json.loads(text) if len(text) <= limits.file_bytes else None
     except (OSError, EOFError, zlib.error, ValueError, RecursionError):
         raise InputError(f"{name} is damaged, or is not a project file.") from None
-    if len(text) > LARGEST_FILE:
-        raise InputError(f"{name} unpacks to more than the limit of {LARGEST_FILE // 10**6} MB.")
+    limits.check("file_bytes", len(text), f"Once unpacked, {name}")
     if not isinstance(document, dict) or document.pop("kind", None) != _KIND:
         raise InputError(f"{name} is not a project file.")
     version = document.pop("format", None)
@@ -42,14 +42,27 @@ def from_bytes(content: bytes, name: str) -> Project:
     if version != FORMAT:
         raise InputError(f"{name} is damaged: it has no format version.")
     try:
-        return Project(**document)
+        project = Project(**document)
     except InputError as error:
         raise InputError(f"{name} is damaged: {error}") from None
+    check_room(project, limits)
+    try:
+        _ = [upload.dataset for upload in project.uploads], [each.values for each in project.submissions]
+    except ValueError as error:
+        raise InputError(f"{name} is damaged: {error}") from None
+    return project
+
+
+def check_room(project: Project, limits: Limits) -> None:
+    """It holds two of the largest tables."""
+    replace(limits, values=2 * limits.values).check(
+        "values", project.size, f"Work with {project.size:,} uploaded values"
+    )
 
 
 def read_project(path: Path) -> Project:
     with path.open("rb") as file:
-        return from_bytes(file.read(LARGEST_FILE + 1), path.name)
+        return from_bytes(file.read(LOCAL.file_bytes + 1), path.name)
 
 
 def kept_path() -> Path:

@@ -1,20 +1,22 @@
 """A source as read, before any repair, with what is known about its regions."""
 
+import datetime
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from epivane.core.arrays import Floats, at, lagged, previous_index
+from epivane.core.arrays import Floats, Integers, at, lagged, previous_index
 from epivane.core.errors import InputError
 from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.catalog import Source
+from epivane.sources.versions import Versions
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,17 @@ class Place:
     note: str | None = None
 
 
+class Unrepaired(NamedTuple):
+    """A repair that the user has undone: the one that covers this date. None stands for all."""
+
+    signal: str | None
+    region: str | None
+    date: datetime.date | None
+
+
+EVERYTHING = Unrepaired(None, None, None)
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     panel: Panel  # new counts at the source's own step, with corrections and dumps left in
@@ -34,6 +47,11 @@ class Dataset:
     source: Source | None = None  # None for a user's own table
     notes: tuple[str, ...] = ()  # what reading that table left out
     needs_signal: bool = False  # it has several, and none is the obvious one
+    own_atlas: str | None = None  # the map that a table's regions were matched to
+    marks: Mapping[str, Integers] = field(default_factory=dict)  # the oddities that a table itself declares
+    versions: Mapping[str, Versions] = field(default_factory=dict)
+    may_be_unfinished: bool = False  # its last period; publishers of the public sources wait for theirs to end
+    unrepaired: tuple[Unrepaired, ...] = ()
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
@@ -47,6 +65,10 @@ class Dataset:
     def is_private(self) -> bool:
         """Nothing that comes of it may be kept where another viewer's request could find it."""
         return self.source is None
+
+    @property
+    def atlas(self) -> str | None:
+        return self.source.atlas if self.source else self.own_atlas
 
     def measure(self, signal: str) -> str:
         """What a signal counts, in words."""
@@ -69,7 +91,10 @@ class Dataset:
         names = (panel.regions, totals, list(panel.values), sorted(panel.levels), sorted(self.totals))
         digest = hashlib.sha256(repr((names, str(panel.dates[0]), panel.step)).encode())
         running = (self.totals[name][:, : len(panel.dates)] for name in sorted(self.totals))
-        for array in (*panel.values.values(), *running, panel.ceilings):
+        marks = (self.marks[name][:, : len(panel.dates)] for name in sorted(self.marks))
+        versions = (array for each in self.versions.values() for array in (each.version, each.cell, each.value))
+        digest.update(repr(self.unrepaired).encode() * bool(self.unrepaired) + b"?" * self.may_be_unfinished)
+        for array in (*panel.values.values(), *running, panel.ceilings, *marks, *versions):
             # NaN's bits differ from one kind of processor to another.
             digest.update(b"" if array is None else np.where(np.isnan(array), -np.inf, array).tobytes())
         return digest.hexdigest()[:16] + (Dataset.of(panel.donors).fingerprint if panel.donors else "")
@@ -80,7 +105,13 @@ class Dataset:
         return [region for region, place in self.places.items() if not place.is_total]
 
     def most_populous(self, regions: Iterable[str]) -> str:
-        return max(regions, key=lambda name: (self.places[name].is_total, self.places[name].population or 0))
+        """Of a user's table, where populations may be known in one interface alone, it is the highest counts."""
+        sizes = (
+            dict(zip(self.panel.regions, np.nansum(self.panel.target, axis=1), strict=True)) if self.is_private else {}
+        )
+        return max(
+            regions, key=lambda name: (self.places[name].is_total, sizes.get(name, self.places[name].population or 0))
+        )
 
     def find_signal(self, typed: str | None) -> str:
         if typed is None and self.needs_signal:
@@ -102,6 +133,15 @@ class Dataset:
     def only(self, signal: str) -> Self:
         """Without the other signals, which `history` would repair too."""
         return replace(self, panel=self.panel.only(signal))
+
+    def as_first_published(self, signal: str, date: pd.Timestamp) -> Self:
+        """The first version of the data in which `signal` reached this date."""
+        panel = self.panel
+        version = self.versions[signal].first_with(int((panel.dates < date).sum()), len(panel.dates))
+        given = {name: self.versions[name].grid(version, panel.target.shape) for name in panel.values}
+        totals = {name: grid for name, grid in given.items() if name in self.totals}
+        values = given | {name: new_counts(total) for name, total in totals.items()}
+        return replace(self, panel=replace(panel, values=values), totals=totals, marks={}, versions={})
 
     def running_total(self, signal: str) -> Floats:
         """The publisher's own total where there is one, so the opening balance and corrections count."""

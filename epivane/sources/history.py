@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from epivane.core.arrays import Floats
 from epivane.core.errors import InputError, NotEnoughDataError
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.aggregate import aggregate, period_ends
-from epivane.sources.dataset import Dataset
-from epivane.sources.repair import Oddity, Repair, repair_counts, repair_levels
+from epivane.sources.dataset import Dataset, Unrepaired
+from epivane.sources.repair import Oddity, Repair, repair_counts, repair_levels, unfinished
 
 
 def origins(dataset: Dataset, signal: str, step: Step) -> pd.DatetimeIndex:
@@ -36,13 +37,47 @@ def find_origin(dataset: Dataset, signal: str, step: Step, as_of: pd.Timestamp |
     return ends[ends <= as_of][-1]
 
 
+def as_known(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp) -> Dataset:
+    """Without later revisions, where the data has versions. The latest origin has them all."""
+    if dataset.versions and origin < origins(dataset, signal, step)[-1]:
+        return dataset.as_first_published(signal, origin)
+    return dataset
+
+
 def repair_signal(dataset: Dataset, signal: str, until: pd.Timestamp) -> Repair:
     """One signal at its own step, repaired from nothing later than `until`."""
-    known = dataset.panel.dates <= until
-    reported = dataset.panel.values[signal][:, known]
-    if signal in dataset.panel.levels:
-        return repair_levels(reported)
+    panel, known = dataset.panel, dataset.panel.dates <= until
+    reported = panel.values[signal][:, known]
+    is_level = signal in panel.levels
     totals = dataset.totals[signal][:, known] if signal in dataset.totals else None
+    repair = repair_levels(reported) if is_level else _repair_with_totals(dataset, reported, totals)
+    if signal in dataset.marks:
+        marks = dataset.marks[signal][:, known]
+        repair.flags[marks > 0] = marks[marks > 0]
+        repair.values[marks == Oddity.PROVISIONAL] = np.nan
+    if dataset.may_be_unfinished and not is_level:
+        is_unfinished = unfinished(repair.values, panel.step.per_week)
+        repair.flags[is_unfinished], repair.values[is_unfinished] = Oddity.UNFINISHED, np.nan
+    for undone in dataset.unrepaired:
+        if undone.signal in (None, signal):
+            _undo(repair, reported, undone, panel)
+    return repair
+
+
+def _undo(repair: Repair, reported: Floats, undone: Unrepaired, panel: Panel) -> None:
+    """A whole run of oddities goes back, since a gap and the report that fills it belong together."""
+    chosen = (repair.flags != Oddity.NONE) & (repair.flags != Oddity.SUPPRESSED)
+    if undone.region is not None:
+        chosen &= (np.array(panel.regions) == undone.region)[:, None]
+    if undone.date is not None:
+        if (period := int((panel.dates < pd.Timestamp(undone.date)).sum())) >= chosen.shape[1]:
+            return
+        runs = np.cumsum(~chosen, axis=1)
+        chosen &= chosen[:, [period]] & (runs == runs[:, [period]])
+    repair.values[chosen], repair.flags[chosen] = reported[chosen].clip(min=0), Oddity.UNDONE
+
+
+def _repair_with_totals(dataset: Dataset, reported: Floats, totals: Floats | None) -> Repair:
     repair = repair_counts(reported, dataset.panel.step, totals)
 
     is_total = np.array([dataset.places[region].is_total for region in dataset.panel.regions])
@@ -59,6 +94,7 @@ def repair_signal(dataset: Dataset, signal: str, until: pd.Timestamp) -> Repair:
 
 
 def history(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, donors: Dataset | None = None) -> Panel:
+    dataset = as_known(dataset, signal, step, origin)
     known = dataset.panel.until(origin)
     values = {name: repair_signal(dataset, name, origin).values for name in known.values}
     panel = aggregate(replace(known, values=values, signal=signal), step)

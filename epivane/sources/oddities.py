@@ -15,6 +15,10 @@ KINDS = {
     Oddity.INCOMPLETE: "Incomplete week",
     Oddity.CORRECTION: "Negative correction",
     Oddity.DUMP: "Backlog dump",
+    Oddity.SUPPRESSED: "Suppressed count",
+    Oddity.PROVISIONAL: "Marked incomplete",
+    Oddity.UNFINISHED: "Unfinished last period",
+    Oddity.UNDONE: "Repair undone",
 }
 
 
@@ -45,11 +49,19 @@ def list_oddities(
     shared = (following["flag"] == Oddity.CATCH_UP) & (following["region"] == table["region"])
     treatment = np.select(
         [
+            table["flag"] == Oddity.UNDONE,
             table["used"].isna(),
+            table["flag"] == Oddity.SUPPRESSED,
             table["flag"] == Oddity.CATCH_UP,
             shared & (table["flag"] == Oddity.UNREPORTED),
         ],
-        ["left unknown", "shared over the gap before it", "filled from the next report"],
+        [
+            "used as reported",
+            "left unknown",
+            "the middle of its range",
+            "shared over the gap before it",
+            "filled from the next report",
+        ],
         "replaced by an estimate",
     )
     table = table.assign(kind=table["flag"].map(KINDS).astype("str"), treatment=treatment)

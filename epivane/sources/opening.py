@@ -9,27 +9,41 @@ from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SERIES_SOURCES
-from epivane.sources.csv_file import read_file
 from epivane.sources.dataset import Dataset
 from epivane.sources.public import read_public
-from epivane.sources.tables import read_frame
+from epivane.sources.reading.choices import LOCAL, Reading
+from epivane.sources.reading.columns import Table
 
 SourceLike = str | Path | pd.DataFrame | Panel | Dataset
 
 
-def open_dataset(source: SourceLike, progress: Progress = ignore_progress) -> Dataset:
-    """A public source by name, a CSV file by path, a frame or a panel."""
-    if isinstance(source, Dataset):
-        return source
-    if isinstance(source, Panel):
-        return Dataset.of(source)
-    if isinstance(source, pd.DataFrame):
-        return read_frame(source)
-    if not isinstance(source, str | Path):
+def open_dataset(source: SourceLike, progress: Progress = ignore_progress, reading: Reading | None = None) -> Dataset:
+    """A public source by name, a file by path, a frame or a panel. `reading` is for a file or a frame."""
+    reading = reading or Reading()
+    is_file = isinstance(source, str | Path) and source not in SERIES_SOURCES and Path(source).is_file()
+    if is_file or isinstance(source, pd.DataFrame):
+        from epivane.sources.reading.reader import read_table  # a public source need not wait for the reader to load
+
+        return read_table(open_table(source, reading.sheet), reading).dataset  # type: ignore[arg-type]
+    if not isinstance(source, str | Path | Dataset | Panel):
         raise InputError(f"A source is a name, a file's path or a DataFrame, not a {type(source).__name__}.")
-    path = Path(source)
-    if source not in SERIES_SOURCES and path.is_file():
-        return read_file(path)
-    if path.suffix or len(path.parts) > 1:
+    if isinstance(source, str | Path) and (Path(source).suffix or len(Path(source).parts) > 1):
         raise InputError(f"There is no file {str(source)!r}.")
-    return read_public(SERIES_SOURCES[match_name(str(source), SERIES_SOURCES, "source")], progress)
+    if reading.changed(signal=None) != Reading():
+        raise InputError("Options for reading apply to your own file or frame, not to a source that is already read.")
+    if isinstance(source, str | Path):
+        return read_public(SERIES_SOURCES[match_name(str(source), SERIES_SOURCES, "source")], progress)
+    return Dataset.of(source) if isinstance(source, Panel) else source
+
+
+def open_table(source: str | Path | pd.DataFrame, sheet: str | None = None) -> Table:
+    from epivane.sources.reading.files import from_file, from_frame
+
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source, LOCAL)
+    path = Path(source)
+    try:
+        LOCAL.check("file_bytes", path.stat().st_size, path.name)
+        return from_file(path.read_bytes(), path.name, sheet, LOCAL)
+    except OSError as error:
+        raise InputError(f"Cannot read {path.name}: {error.strerror}.") from error

@@ -15,12 +15,16 @@ _THEIR_NAMES = {"District of Columbia": "Washington DC", "XKS": "RKS"}
 
 def jurisdictions(dataset: Dataset) -> dict[str, tuple[str, str]]:
     """Each region as the tracker has it: a country's three-letter code, and a state's name or ''."""
-    if dataset.source is None:
+    if dataset.atlas is None:
         return {}
-    if country := _COUNTRY_OF_ATLAS.get(dataset.source.atlas or ""):
+    if country := _COUNTRY_OF_ATLAS.get(dataset.atlas):
+        # A table's own spelling of a state gives way to the name that it was matched to.
+        names = {
+            region: (place.aliases * dataset.is_private or (region,))[0] for region, place in dataset.places.items()
+        }
         return {
-            region: (country, "" if place.is_total else _THEIR_NAMES.get(region, region))
-            for region, place in dataset.places.items()
+            region: (country, "" if dataset.places[region].is_total else _THEIR_NAMES.get(name, name))
+            for region, name in names.items()
         }
     return {
         region: (_THEIR_NAMES.get(alias, alias), "")

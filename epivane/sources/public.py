@@ -1,6 +1,7 @@
 """Reading a public source out of the store."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,12 @@ from epivane.core.panel import Panel
 from epivane.core.paths import SHIPPED_DATA
 from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SOURCES, Source
-from epivane.sources.database import sql
+from epivane.sources.database import Connection, sql
 from epivane.sources.dataset import Dataset, Place, new_counts
 from epivane.sources.store import open_source
+
+_TRUE_CODES = {"Palau": "585"}  # JHU gives it Albania's
+_POPULATIONS = {"countries": "jhu", "us-states": "sample", "india-map": "india"}
 
 
 def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset:
@@ -20,12 +24,7 @@ def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset
     for script in source.read_scripts[1:]:
         query = f"WITH earlier AS ({query}) FROM ({sql(f'read/{script}')})"
     with open_source(source, progress) as connection:
-        places = {
-            region: Place(code, population, is_total, tuple(filter(None, aliases)), note)
-            for region, code, population, is_total, aliases, note in connection.execute(
-                "FROM places ORDER BY is_total DESC, lower(region)"
-            ).fetchall()
-        }
+        places = _places(connection)
         cells = connection.execute(
             f"""
             SELECT plane - 1 AS plane, row - 1 AS row, date - DATE '1970-01-01' AS day,
@@ -53,6 +52,29 @@ def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset
         ceilings=np.array([100 if source.is_percentage else place.population or np.inf for place in places.values()]),
     )
     return Dataset(panel, places, totals, source)
+
+
+def _places(connection: Connection) -> dict[str, Place]:
+    rows = connection.execute("FROM places ORDER BY is_total DESC, lower(region)").fetchall()
+    return {
+        region: Place(_TRUE_CODES.get(region, code), population, is_total, tuple(filter(None, aliases)), note)
+        for region, code, population, is_total, aliases, note in rows
+    }
+
+
+def with_populations(dataset: Dataset) -> Dataset:
+    """A table's matched regions get those of the public source with the same map, unless it gave its own."""
+    if not dataset.atlas or all(place.population for place in dataset.places.values()):
+        return dataset
+    with open_source(SOURCES[_POPULATIONS[dataset.atlas]]) as connection:
+        known = {place.code: place.population for place in _places(connection).values() if place.code}
+    sizes = {region: place.population or known.get(place.code or "") for region, place in dataset.places.items()}
+    whole = sum(sizes[region] or 0 for region in dataset.parts if dataset.places[region].code) or None
+    places = {
+        region: replace(place, population=sizes[region] or (whole if place.is_total else None))
+        for region, place in dataset.places.items()
+    }
+    return replace(dataset, places=places)
 
 
 def read_provinces(source: Source, region: str) -> pd.DataFrame:

@@ -29,6 +29,9 @@ SMALLEST_COLLAPSE = 50  # counts a week before the fall
 LONGEST_COLLAPSE = 8  # weeks, after which the trickle is believed
 DUMP_RATIO = 3  # to the largest count on either side
 SMALLEST_DUMP = 50  # counts above that largest one
+UNFINISHED_SHARE = 0.6  # of what the weeks before lead one to expect
+LONE_UNFINISHED_SHARE = 0.35  # where the other regions did not fall too, so that the table was not cut short
+SMALLEST_UNFINISHED = 30  # counts expected
 _CELLS_AT_ONCE = 100_000
 
 
@@ -39,6 +42,10 @@ class Oddity(IntEnum):
     INCOMPLETE = 3  # a trickle where a full report was due
     CORRECTION = 4
     DUMP = 5
+    SUPPRESSED = 6  # a small count that the table withholds
+    PROVISIONAL = 7  # the table marks it as incomplete
+    UNFINISHED = 8  # the last period, which fell as none before it did
+    UNDONE = 9  # any of these, used as reported at the user's wish
 
 
 @dataclass(frozen=True)
@@ -174,6 +181,27 @@ def _collapses(values: Floats, cycle: int) -> Mask:
         last, before_last = np.where(believed, [week, last], [last, before_last])
         age = np.where(believed, 0, age + 1)
     return collapsed
+
+
+def unfinished(values: Floats, cycle: int) -> Mask:
+    """The last week or month, or the last two, if they fall more steeply than any of the 26 before them."""
+    found, count = np.zeros(values.shape, bool), min(values.shape[1] // cycle, 29)
+    if count < 6:
+        return found
+    sums = values[:, -count * cycle :].reshape(len(values), count, cycle).sum(axis=-1)
+    ratios = (sums[:, 1:] + 1) / (sums[:, :-1] + 1)
+    for late in (1, 2):
+        earlier = np.where(sums[:, : -1 - late] >= SMALLEST_UNFINISHED, ratios[:, :-late], np.nan)
+        # A fall that is under way is continued.
+        expected, is_large = np.fmin(ratios[:, -late - 1], 1), sums[:, -late - 1] >= SMALLEST_UNFINISHED
+        shares = (ratios[:, -1] / expected)[is_large & np.isfinite(ratios[:, -1])]
+        is_lone = len(shares) >= 5 and np.median(shares) > 0.75
+        bar = np.fmin(
+            expected * (LONE_UNFINISHED_SHARE if is_lone else UNFINISHED_SHARE), np.fmin.reduce(earlier, axis=1)
+        )
+        fell = (ratios[:, -late:] < bar[:, None]).all(axis=1) & is_large
+        found[fell, -late * cycle :] = True
+    return found
 
 
 def _short_gaps(values: Floats, runs: _Runs) -> Mask:

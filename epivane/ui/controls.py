@@ -252,10 +252,14 @@ def choose_step(link: Link, source: Source, advice: str | None = None) -> Step:
     return Step(switch(link, "step", titles, advice, then=four_weeks))
 
 
-def choose_display(link: Link, selection: data.Selection) -> Display:
-    units = counts = None
+def choose_display(link: Link, request: Request) -> Display:
+    selection, units, counts = request.selection, None, None
+    places = selection.dataset.places
+    has_rates = not selection.dataset.is_private or all(
+        places[region].population for region in request.regions or places
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if not (selection.source.is_percentage or selection.dataset.is_private):
+        if has_rates and not selection.source.is_percentage:
             advice = "Rates per 100,000 people make regions of different sizes comparable."
             units = switch(link, "units", {"count": "Count", "per-100k": "Per 100,000"}, advice, ("threshold",))
         if selection.signal not in selection.source.levels:

@@ -76,7 +76,7 @@ def download(source: Source) -> None:
 
 def open_source(source: Source) -> tuple[Dataset, int]:
     if upload := next((upload for upload in work.own().uploads if upload.key == source.name), None):
-        return upload.dataset, 0
+        return upload.dataset, int(upload.dataset.fingerprint, 16)  # which changes when a repair is undone
     if store.needs_download(source):
         download(source)
     copy = _copy(source)
@@ -115,19 +115,22 @@ def series(selection: Selection, region: str) -> pd.DataFrame:
 
 def stretches(source: Source, dataset: Dataset, copy: int) -> pd.DataFrame:
     """Of the regions' policies. If they cannot be had, this says why, and there are none."""
-    if dataset.is_private:
-        return policies.no_stretches()
-    found = _stretches(source.name, copy, tuple(map(_copy, policies.sources_for(dataset))))
+    cache = st.cache_resource(
+        ttl=600,
+        max_entries=8,
+        show_spinner="Getting the policies…",
+        scope="session" if dataset.is_private else "global",
+    )
+    found = cache(_stretches)(source.name, copy, tuple(map(_copy, policies.sources_for(dataset))), dataset)
     if isinstance(found, str):
         st.info(literal(f"The policies are not shown. {found}"), icon=":material/cloud_off:")
         return policies.no_stretches()
     return found
 
 
-@st.cache_resource(ttl=600, max_entries=8, show_spinner="Getting the policies…")
-def _stretches(name: str, copy: int, policy_copies: tuple[int, ...]) -> pd.DataFrame | str:
+def _stretches(name: str, copy: int, policy_copies: tuple[int, ...], _dataset: Dataset) -> pd.DataFrame | str:
     try:
-        return policies.stretches(_dataset(name, copy))
+        return policies.stretches(_dataset)
     except SourceError as error:
         return str(error)
 

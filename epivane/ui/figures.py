@@ -98,7 +98,7 @@ def _sized(column: Any, values: pd.Series) -> Any:
 
 
 def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:
-    atlas = dataset.source.atlas if dataset.source else None
+    atlas = dataset.atlas
     topology = data.atlas(atlas) if atlas else "These regions have no map."
     if atlas and isinstance(topology, dict):
         codes = {region: place.code for region, place in dataset.places.items()}

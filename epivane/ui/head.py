@@ -39,8 +39,6 @@ class Head:
 def open_page(name: str, question: str | None, most_regions: int | None = None) -> Head:
     worker()  # starts loading torch while the page is drawn
     link = Link(name, most_regions)
-    sharing.receive(link)
-    source = controls.choose_source(link)
     st.title(PAGES[name][0], anchor=False)
     if question:
         st.markdown(f":gray[{question}]")
@@ -49,7 +47,12 @@ def open_page(name: str, question: str | None, most_regions: int | None = None) 
             st.caption("Try a paper's scenario:", width="content")
             for preset in presets:
                 st.button(preset.title, help=preset.summary, on_click=replace_view, args=(preset.view,))
-    notices = st.container()
+    return open_source(link)
+
+
+def open_source(link: Link) -> Head:
+    sharing.receive(link)
+    source, notices = controls.choose_source(link), st.container()
     with notices:
         try:
             return Head(link, source, *data.open_source(source), notices)

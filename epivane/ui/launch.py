@@ -5,12 +5,14 @@ import os
 from streamlit.web.cli import main as streamlit
 
 from epivane.core.paths import APP_ROOT
+from epivane.sources.reading.choices import LOCAL
 from epivane.ui.work import ONE_PERSON
 
 
 def launch(port: int | None, open_browser: bool) -> None:
     os.environ[ONE_PERSON] = "1"
     arguments = ["run", str(APP_ROOT / "app.py"), "--server.address=127.0.0.1"]
+    arguments.append(f"--server.maxUploadSize={LOCAL.file_bytes // 10**6}")
     arguments += [f"--server.port={port}"] if port else []
     arguments += [] if open_browser else ["--server.headless=true"]
     streamlit(arguments, prog_name="streamlit")

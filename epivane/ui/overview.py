@@ -1,15 +1,20 @@
 """All regions at once: the map of expected growth, the table, and the downloads."""
 
 import re
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from epivane.analysis import wording
 from epivane.analysis.outlook import compared_spans, outlook
+from epivane.analysis.reports import forecast_workbook
 from epivane.brief import brief
 from epivane.charts.maps import GROWTH
+from epivane.core.export import to_csv
 from epivane.core.forecast import Forecast
+from epivane.evaluation import hubverse
 from epivane.ui import data
 from epivane.ui.answer import offer_brief
 from epivane.ui.controls import Display, Request
@@ -94,3 +99,18 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
             offer_brief(make_brief if parts else None, stem)
             offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, help=advice)
         offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", help=advice)
+        options: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
+        if len(forecast.regions):
+            st.download_button(
+                "Excel", partial(forecast_workbook, forecast), f"{stem}.xlsx", help="All regions.", **options
+            )
+        reason = hubverse.obstacle(forecast)
+        st.download_button(
+            "Hubverse",
+            lambda: to_csv(hubverse.to_hubverse(forecast, selection.dataset)),
+            hubverse.file_name(forecast),
+            "text/csv",
+            help=reason or "All regions, in the forecast hubs' format. Put your team's name in the file's.",
+            disabled=bool(reason),
+            **options,
+        )

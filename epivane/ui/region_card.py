@@ -11,6 +11,7 @@ from epivane.analysis.verdict import FEWEST_ROUNDS, verdict
 from epivane.charts.fan import fan_chart, fan_table
 from epivane.core.forecast import Forecast
 from epivane.core.steps import Step
+from epivane.evaluation.backtest import data_version
 from epivane.evaluation.track_record import REFIT_EVERY
 from epivane.sources.oddities import most_recent
 from epivane.ui import data
@@ -94,8 +95,8 @@ def _show_verdict(request: Request, region: str, training: Training, was_pending
         f"**Can you trust it?** {text}{' :gray[Replaying recent rounds…]' * bool(record.pending)}",
         help="Each round is a forecast from an earlier week that used nothing later, retrained every "
         f"{REFIT_EVERY} rounds. It is scored against the repaired counts up to the as-of date, by the weighted "
-        "interval score on the log scale. The rounds overlap, so they are a rough guide. They use the data as "
-        "it stands now, which is easier than forecasting before revisions.",
+        "interval score on the log scale. The rounds overlap, so they are a rough guide. "
+        + data_version(request.selection.dataset),
     )
 
 

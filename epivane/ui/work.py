@@ -7,13 +7,22 @@ import os
 from collections.abc import Callable
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 
 from epivane.core.errors import InputError
 from epivane.project.contents import Project
-from epivane.project.files import change_kept, kept_path, read_kept
+from epivane.project.files import change_kept, check_room, kept_path, read_kept
+from epivane.sources.reading.choices import LOCAL, SHARED, Limits
 
 ONE_PERSON = "EPIVANE_ONE_PERSON"  # set by `epivane app`
 _HELD, _LENT, _TROUBLE = "work-held", "work-lent", "work-trouble"
+
+# Streamlit's server would pass any upload over 1 MB through a temporary file. 0 means never.
+MultiPartParser.spool_max_size = 0
+
+
+def limits() -> Limits:
+    return LOCAL if os.environ.get(ONE_PERSON) else SHARED
 
 
 def is_kept() -> bool:
@@ -39,6 +48,7 @@ def own() -> Project:
 
 def change(how: Callable[[Project], Project]) -> None:
     changed = how(own())
+    check_room(changed, limits())
     if is_kept():
         try:
             return change_kept(how)

@@ -41,6 +41,13 @@ def send(page, name, content):
     page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
 
+def use_table(page, name, table):
+    page.get_by_text("Your own table").wait_for()
+    send(page, name, table.to_csv(index=False).encode())
+    page.get_by_role("button", name="Use this table").click()
+    page.get_by_text("It is now among every page's sources").wait_for()
+
+
 def annotate(page, expect, text, date):
     card = page.locator(".st-key-add-annotation")
     card.get_by_label("Text").fill(text)
@@ -144,10 +151,11 @@ def test_a_link_says_when_its_data_was_revised_and_not_when_it_only_grew(page, e
 
 def test_an_upload_is_one_viewers_own_until_they_hand_over_its_project_file(page, colleague, expect, shared):
     page.goto(f"{shared}data")
-    send(page, "wards.csv", TABLE.to_csv(index=False).encode())
-    expect(page.get_by_text("Regions: 2")).to_be_visible()
+    use_table(page, "wards.csv", TABLE)
     go(page, "Explain")
     choose(page, "Source", "Your file wards.csv")
+    expect(page.get_by_text("Your file wards.csv. From")).to_be_visible()
+    choose(page, "Region", "*B*")
     expect(answer(page)).to_contain_text("*B*")
     choose(page, "Region", "Secret ward")
     result = epivane.Attribution(epivane.situation(TABLE, region="Secret ward")).run()
@@ -180,13 +188,12 @@ def test_local_work_survives_a_restart_and_a_damaged_file_is_left_alone(page, ex
         page.goto(f"{server}timeline?source=sample&view=annotations")
         annotate(page, expect, "Kept", "2021-03-01")
         go(page, "Data")
-        send(page, "wards.csv", TABLE.to_csv(index=False).encode())
-        expect(page.get_by_text("Regions: 2")).to_be_visible()
+        use_table(page, "wards.csv", TABLE)
     with serve(tmp_path / "home", tmp_path / "empty") as server:
         page.goto(f"{server}project")
         expect(answer(page)).to_contain_text("1 annotation, 0 scenarios and 1 upload")
         go(page, "Data")
-        send(page, "wards.csv", TABLE[TABLE["date"] < "2022"].to_csv(index=False).encode())
+        use_table(page, "wards.csv", TABLE[TABLE["date"] < "2022"])
         expect(page.get_by_text("as wards.csv (2)")).to_be_visible()
         go(page, "Forecast")
         choose(page, "Source", "Your file wards.csv (2)")

@@ -45,8 +45,8 @@ def link(server, page, view):
 
 
 def open_study(page, name):
-    page.get_by_text("Which model?", exact=True).first.click()
-    page.get_by_role("link", name=name).click()
+    page.get_by_test_id("stTopNavSection").click()
+    page.get_by_role("menuitem", name=name).click()
 
 
 def answer(page):

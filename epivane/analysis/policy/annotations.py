@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated, Literal, Self, get_args
 
 import pandas as pd
@@ -11,9 +12,9 @@ from epivane.core.errors import InputError
 from epivane.core.export import unguarded
 from epivane.core.names import match_name
 from epivane.core.records import Day, Line, Record
-from epivane.sources.cells import as_dates, tidied
-from epivane.sources.csv_file import read_rows
 from epivane.sources.dataset import Dataset
+from epivane.sources.reading.choices import SHARED, Question, Reading
+from epivane.sources.reading.columns import Column
 
 Kind = Literal["other", "tightening", "easing", "reporting change"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -59,22 +60,31 @@ def annotation_table(annotations: Sequence[Annotation]) -> pd.DataFrame:
 
 def read_annotations(content: bytes, name: str = "The file") -> tuple[list[Annotation], list[str]]:
     """All of them, and the columns that were left out. If any row cannot be read, an error."""
-    if len(content) > LARGEST_FILE:
-        raise InputError(f"{name} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
-    rows = read_rows(content, name, SHAPE).rename(columns=lambda column: column.strip().casefold())
-    rows = rows.loc[:, (rows.columns != "") | (rows != "").any()]
-    others = [column or "(no name)" for column in rows.columns if column not in COLUMNS]
-    if (rows := rows.loc[:, rows.columns.isin(COLUMNS)]).columns.has_duplicates:
-        raise InputError(f"The column {rows.columns[rows.columns.duplicated()][0]!r} is there twice.")
-    if "text" not in rows:
-        raise InputError(f"The file has no text column. {SHAPE}")
-    table = rows.reindex(columns=COLUMNS, fill_value="").apply(tidied).dropna(how="all")
+    from epivane.sources.reading.dates import read_dates
+    from epivane.sources.reading.files import from_file
+
+    columns = from_file(content, name, None, replace(SHARED, file_bytes=LARGEST_FILE)).columns
+    others = [column.words for column in columns if column.words not in COLUMNS and len(column.values)]
+    known = [column for column in columns if column.words in COLUMNS]
+    rows = pd.DataFrame({each.words: each.by_row(each.texts.to_numpy(object), None) for each in known})
+    if len(rows.columns) < len(known):
+        raise InputError(f"A column is there twice. {SHAPE}")
+    if missing := [column for column in ("date", "text") if column not in rows]:
+        raise InputError(f"The file has no {missing[0]} column. {SHAPE}")
+    table = rows.reindex(columns=COLUMNS).astype(object).dropna(how="all")
     if len(table) > MOST_ANNOTATIONS:
         raise InputError(f"{name} has {len(table):,} annotations, and the limit is {MOST_ANNOTATIONS:,}.")
     if table.empty:
         raise InputError(f"{name} has no annotations under its header.")
     # One spelling serves both columns, so either can settle whether the day or the month comes first.
-    days = as_dates(pd.concat({"date": table["date"], "until": table["until"].dropna()})).dt.date
+    texts = pd.concat({"date": table["date"], "until": table["until"].dropna()})
+    try:
+        dates = read_dates(Column.of("date", texts), Reading())
+    except Question as question:
+        raise InputError(f"{question.text} Write the dates as year-month-day.") from None
+    if len(unread := texts[pd.isna(dates.days) | bool(dates.step)]):
+        raise InputError(f"Cannot read the date {unread.fillna('').iloc[0]!r}. Write it as 2021-06-26.")
+    days = dict(zip(texts.index, dates.days.tolist(), strict=True))
     found = []
     for row, cells in table.fillna("").iterrows():
         try:

@@ -134,7 +134,7 @@ def discussed_events(dataset: Dataset, region: str) -> pd.DataFrame:
     """Those of the world, the region's country and the region. A country has its states' events too."""
     table, (country, state) = _discussed(), jurisdictions(dataset).get(region, ("", ""))
     here = table["country"].isin(["", country]) & (table["state"].isin(["", state]) | (not state))
-    return table[here & (not dataset.is_private)]
+    return table[here & bool(dataset.atlas)]
 
 
 def hong_sorting() -> pd.DataFrame:

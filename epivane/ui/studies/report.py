@@ -11,7 +11,7 @@ from epivane.analysis import wording
 from epivane.analysis.answers import Answered, capitalised
 from epivane.charts.past_forecasts import forecasts_chart
 from epivane.charts.skill import lines_chart, ratio_chart
-from epivane.evaluation.backtest import BASELINE, FINAL_DATA
+from epivane.evaluation.backtest import BASELINE, data_version
 from epivane.evaluation.study import Study
 from epivane.ui.answer import show_answer, show_python
 from epivane.ui.figures import PERCENT, annotated, figure, offer_csv, show_chart, show_table
@@ -100,8 +100,8 @@ def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
     st.caption(
         literal(
             f"{wording.rounds(result.rounds)} Error is the weighted interval score on log(1 + count), against the "
-            f"repaired counts. No forecast saw anything after its round, in any region. {FINAL_DATA} "
-            f"{source.attribution if source else ''}"
+            f"repaired counts. No forecast saw anything after its round, in any region. "
+            f"{data_version(result.rounds.dataset)} {source.attribution if source else ''}"
         )
     )
     with st.container(horizontal=True):

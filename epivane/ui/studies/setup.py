@@ -18,7 +18,7 @@ from epivane.ui.head import Head, open_page
 from epivane.ui.link import Link, choose
 from epivane.ui.widgets import number, select, switch
 
-_MOST_ROUNDS = 52
+MOST_ROUNDS = 52
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,7 @@ def _choose_rounds(head: Head, signal: str, first: tuple[str, str], refits: bool
     advice = "Rounds in between use the latest counts, with the last fit. Training every round is slowest and truest."
     refit_every = REFIT_EVERY
     if refits:
-        refit_every = number(
-            link, "refit_every", "Rounds between fits", range(1, _MOST_ROUNDS + 1), REFIT_EVERY, advice
-        )
+        refit_every = number(link, "refit_every", "Rounds between fits", range(1, MOST_ROUNDS + 1), REFIT_EVERY, advice)
 
     def starting(start: date | None) -> Rounds:
         return api.rounds(
@@ -103,7 +101,7 @@ def _choose_rounds(head: Head, signal: str, first: tuple[str, str], refits: bool
     with dates:
         slot, ends = st.container(), origins(dataset, signal, step)
         advice = "More rounds tell models apart more surely. They stop where the data does."
-        count = number(link, "rounds", "Rounds", range(1, _MOST_ROUNDS + 1), ROUNDS, advice, slider=True)
+        count = number(link, "rounds", "Rounds", range(1, MOST_ROUNDS + 1), ROUNDS, advice, slider=True)
         start, binding = link.bind("from", starting(None).origins[0].date(), parse)
         slot.date_input(first[0], start, ends[0].date(), ends[-2].date(), format="YYYY-MM-DD", help=first[1], **binding)
         if (fitting := len((rounds := starting(start)).origins)) < count:

@@ -1,0 +1,87 @@
+"""Whether each signal is new counts, running totals or a level, from its values as well as its name."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from epivane.core.arrays import Floats, is_whole
+from epivane.sources.dataset import new_counts
+from epivane.sources.reading import vocabulary
+from epivane.sources.reading.choices import Question
+from epivane.sources.reading.columns import as_words
+
+_FEWEST_RISES, _LONG_RISE = 10, 50  # periods
+
+
+def find_kinds(grids: Mapping[str, Floats], given: Mapping[str, str], main: str, by_name_alone: bool) -> dict[str, str]:
+    kinds = {name: given.get(name) or _by_name(as_words(name)) for name in grids}
+    if by_name_alone:
+        return {name: kind or "new" for name, kind in kinds.items()}
+    moves = {name: _moves(grid) for name, grid in grids.items() if not kinds[name]}
+    suspects = [name for name, (rises, falls) in moves.items() if _hardly_falls(grids[name], rises, falls)]
+    sure = [name for name in suspects if _surely_adds_up(name, grids, moves[name][0])]
+    has_totals = bool(sure) or "cumulative" in kinds.values()
+    for name in suspects:
+        rises, falls = moves[name]
+        if name in sure or (sure and not falls) or (has_totals and rises.sum() >= _FEWEST_RISES):
+            kinds[name] = "cumulative"
+        elif rises.sum() >= _FEWEST_RISES and (name == main or vocabulary.is_count(as_words(name))):
+            answers = {"running totals": {"columns": {name: "cumulative"}}, "new counts": {"columns": {name: "new"}}}
+            raise Question(f"{name!r} hardly ever falls, so it may be a running total.", answers)
+    return {name: kind or "new" for name, kind in kinds.items()}
+
+
+def adds_up(totals: Floats, counts: Floats) -> bool:
+    """Whether the first is the running sum of the second."""
+    steps = np.diff(totals, prepend=np.nan)
+    both = np.isfinite(steps + counts) & ((steps != 0) | (counts != 0))
+    return bool(both.sum() >= 3 and (steps[both] == counts[both]).mean() >= 0.9)
+
+
+def with_proven_zeros(counts: Floats, totals: Floats) -> Floats:
+    """A blank is zero where the total beside it did not move."""
+    is_flat = (np.diff(totals, prepend=np.nan) == 0) | (totals == 0)
+    return np.where(np.isnan(counts) & is_flat, 0, counts)
+
+
+def _by_name(words: str) -> str | None:
+    if vocabulary.CUMULATIVE.search(words):
+        return "cumulative"
+    return "level" if vocabulary.LEVEL.search(words) else "new" if vocabulary.NEW.match(words) else None
+
+
+def _moves(grid: Floats) -> tuple[Floats, int]:
+    """Each region's rises, and all the falls. One fall is allowed for, as a correction."""
+    changes = new_counts(grid)
+    rises, falls = (changes > 0).sum(axis=1), int((changes < 0).sum())
+    return rises, falls - (falls == 1 and rises.sum() >= _FEWEST_RISES)
+
+
+def _hardly_falls(grid: Floats, rises: Floats, falls: int) -> bool:
+    """Seldom, or over a long history only by a little."""
+    if rises.max() >= 3 * _LONG_RISE and falls <= rises.sum() / 3:
+        changes = new_counts(grid)
+        if -np.nansum(changes.clip(max=0)) < 0.1 * np.nansum(changes.clip(min=0)):
+            return True
+    return bool(rises.sum() >= 2 and falls <= rises.sum() / 20)
+
+
+def _surely_adds_up(name: str, grids: Mapping[str, Floats], rises: Floats) -> bool:
+    """An outbreak's new counts can rise for a while too, but not for long, and never without their own noise."""
+    grid, words = grids[name], as_words(name)
+    if any(adds_up(grid, other) for other in grids.values()):
+        return True
+    if rises.sum() < 5:
+        return False
+    if "total" in words.split() and rises.sum() >= _FEWEST_RISES:
+        return True
+    jolts, level = np.abs(np.diff(grid, 3)), grid[:, 3:]
+    if not (known := np.isfinite(jolts) & (level >= 10)).any() or not is_whole(grid):
+        return bool(rises.max() >= 2 * _LONG_RISE)
+    is_rough = jolts[known].mean() > 1.5  # or it is a formula's, and only its rounding shows
+    # A third difference of Poisson counts' logs has a deviation of sqrt(20 / mean), and a median size of 0.67 of that.
+    noise = np.median(np.abs(np.diff(np.log(grid.clip(min=1)), 3))[known] * np.sqrt(level[known] / 20))
+    is_too_smooth = noise < 0.3 and known.sum() >= _FEWEST_RISES
+    is_too_long = rises.max() >= _LONG_RISE * (3 if 0.3 <= noise < 1.5 else 1)
+    stands_still = (np.diff(grid)[:, 2:][known] == 0).mean() > 0.3
+    return bool(stands_still or (is_rough and (is_too_smooth or is_too_long)))
