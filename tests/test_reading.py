@@ -80,6 +80,7 @@ def test_each_sample_file(case, capsys):
         CLEAN.replace("52\n", "52\n\n,,\n"),
         CLEAN.replace("52\n", "52\ndate,region,cases\n"),
         CLEAN.replace("05,NA", "05,na "),
+        CLEAN.replace("05,NA", "05,NA."),
         CLEAN.replace("2021-01-05", "44201"),
         CLEAN + "2021-01-05,NA,52\n",
         CLEAN + "2021-01-04,Total,49\n2021-01-05,Total,52\n",
@@ -121,6 +122,7 @@ def test_a_file_reads_the_same_however_it_was_saved(text):
         (re.sub(r"2021-01-0(\d)", r"Q\1", CLEAN), "Cannot read the date 'Q4'"),
         ("", "empty"),
         ("date,cases\n", "no rows"),
+        ("region,2021-01-01,2021-01-02,2021-01-03\n", "no counts"),
         ("date,cases\n2021-01-02,1\n2021-01-16,2\n2021-01-30,3\n", "14 days apart"),
         ("date,cases\n2021-01-02,1\n2021-01-09,2\n2021-01-17,3\n", "2021-01-09 is followed by 2021-01-17"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "not text"),
@@ -150,6 +152,17 @@ DAYS = [f"2021-01-{day:02}" for day in range(4, 18)]
         (lines("date,cases", *((day, 10 + n) for n, day in enumerate(DAYS))), "may be a running total"),
         (lines("date,region,lab,cases", *((day, "A", lab, 5) for day in DAYS for lab in "XY")), "differ in 'lab'"),
         (lines("date,seen,cases", *((day, DAYS[n], 5 + n) for day in DAYS for n in (12, 13))), "two different rows"),
+        (lines("date,region,cases", *((day, "A", f"{n} ill") for n, day in enumerate(DAYS))), "which is no number"),
+        (lines("date,Total cases", *zip(DAYS, (2, 7, 18, 38, 52, 60), strict=False)), "may be a running total"),
+        (
+            lines("date,region,cases", *(("" if name == "B" else day, name, 5) for day in DAYS for name in "AB")),
+            "has no date",
+        ),
+        (lines("date,sex,positivity", *((day, sex, 5.5) for day in DAYS for sex in "MF")), "look like rates"),
+        (
+            lines("date,sex,cases", *((day, *row) for day in DAYS for row in (("M", 40), ("F", 50), ("T", 95)))),
+            "nearly the sum",
+        ),
         (lines("date,region,cases", *((day, "A", "") for day in DAYS)), "no column of numbers"),
         (
             workbook(a=[["date", "n"], *([day, 1] for day in DAYS)], b=[["date", "n"], *([day, 2] for day in DAYS)]),
@@ -189,6 +202,7 @@ def test_the_command_line_takes_the_options_that_it_names(tmp_path, capsys):
         (["1.234", "987", "12.345"], ";", [1234, 987, 12345]),
         (["1.234,5", "2,25", "1.000"], ";", [1234.5, 2.25, 1000]),
         (["1 234", "1\u202f234\u00a0567", "1'234"], ",", [1234, 1234567, 1234]),
+        (["1\u202f234", "2\u00a0345", "3\u2009456"], ";", [1234, 2345, 3456]),
         (["1,23,456", "1.5e3", "12.0"], "\t", [123456, 1500, 12]),
         (["0.125", "1.250", "−3"], ",", [0.125, 1.25, -3]),
         (["<5", "≤4", "1-9", "17*", "X", "n/a", "-", "20", "30"], ",", [2, 2, 5, 17, NAN, NAN, NAN, 20, 30]),
@@ -412,6 +426,77 @@ def test_a_line_list_keeps_only_counts():
     assert_array_equal(dataset.panel.target[:, [0, 1, 2]], [[10, 0, 0], [0, 4, 0], [0, 3, 0]])
     assert {"Cases left out for having no date: 1.", "Rows left out as exact repeats: 1."} <= set(dataset.notes)
     assert "Name " not in repr(dataset)
+
+
+CASES = [(day, district) for n, day in enumerate(DAYS) for district in "AB" for _ in range(1 + n * n % 5)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("S/N,Age,Sex", lambda n: (n + 1, 20 + n % 53, "MF"[n % 2])),
+        ("N°,Temp", lambda n: (n + 1, 37 + n % 7)),
+        ("Case ID,hospitalised,Number of contacts", lambda n: (f"C{n}", n % 2, n % 11)),
+        ("id,travel country,Place of treatment", lambda n: (f"C{n}", "" if n % 7 else "Peru", "Home")),
+    ],
+)
+def test_a_line_lists_other_columns_are_neither_counts_nor_regions(header, cells):
+    panel = read(lines(f"Date of onset,District,{header}", *((*case, *cells(n)) for n, case in enumerate(CASES)))).panel
+    assert (panel.regions, panel.target.tolist()) == (("A", "B"), [[1 + n * n % 5 for n in range(len(DAYS))]] * 2)
+
+
+def test_counts_by_date_of_onset_are_no_line_list():
+    rows = [(day, district, 7 + n % 3) for n, day in enumerate(DAYS) for district in "AB"]
+    assert read(lines("Date of onset,District,Cholera", *rows)).panel.target[0, :3].tolist() == [7, 8, 9]
+
+
+@pytest.mark.parametrize(
+    "strata",
+    [
+        {"m": 1, "w": 2, "alle": 3},
+        {"M": 1, "F": 2, "T": 3},
+        {"00-14": 1, "15-59": 1, "00+": 3},
+        {"00_29": 1, "30_59": 1, "00_59": 2, "60+": 1},
+        {"Male": 1, "Female": 2, "0-17": 1, "18+": 2},
+        {"0-17": 1, "18+": 2, "Unknown": ""},
+        {"Male": 1.49, "Female": 1.5, "Unknown": 0.01},
+    ],
+    ids=",".join,
+)
+def test_nobody_is_counted_twice_or_lost_among_strata(strata):
+    rows = [(day, "A", name, share and round(100 * share)) for day in DAYS for name, share in strata.items()]
+    assert (read(lines("date,region,stratum,cases", *rows)).panel.target == 300).all()
+
+
+def test_a_blank_province_is_one_countrys_total_and_anothers_mainland():
+    parts = [("Spain", "", 30), ("Spain", "Madrid", 20), ("Spain", "Ceuta", 10), ("Malta", "", 5)]
+    parts += [("France", "", 90), ("France", "Mayotte", 2), ("France", "Réunion", 3)]
+    panel = read(lines("date,country,province,cases", *((day, *part) for day in DAYS for part in parts))).panel
+    assert dict(zip(panel.regions, panel.target[:, 0], strict=True)) == {"France": 95, "Malta": 5, "Spain": 30}
+
+
+def test_years_down_and_months_across_the_reverse_and_totals_for_the_year_to_date():
+    months, values = pd.date_range("2020-01-01", periods=36, freq="MS"), waves(1, 36)[0].astype(int)
+    names, by_year = months[:12].strftime("%b"), values.reshape(3, 12)
+    for text in (
+        lines(
+            f"District,Year,{','.join(names)},Total",
+            *(("A", 2020 + n, *row, sum(row)) for n, row in enumerate(by_year)),
+        ),
+        lines("Month,2020,2021,2022", *zip(names, *by_year, strict=True)),
+        lines(
+            "Year,Month,Cases",
+            *(
+                (month.year if month.month == 1 else "", f"{month:%B}", n)
+                for month, n in zip(months, values, strict=True)
+            ),
+        ),
+        lines(
+            "Month,Cases year to date", *zip(months.strftime("%d/%m/%Y"), by_year.cumsum(axis=1).ravel(), strict=True)
+        ),
+    ):
+        panel = read(text).panel
+        assert (panel.last_date, panel.target[0, 1:].tolist()) == (pd.Timestamp("2022-12-31"), values[1:].tolist())
 
 
 def test_namesakes_stay_apart_and_numbers_can_be_regions():

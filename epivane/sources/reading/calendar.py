@@ -58,8 +58,10 @@ def find_calendar(days: np.ndarray, step: Step | None, name: str, reading: Readi
         if reading.weeks == "starting" or (reading.weeks != "ending" and vocabulary.WEEK_START.search(name)):
             seen += pd.Timedelta(days=WEEK - 1)
             notes.append("The dates start their weeks. Each week is now dated by its last day.")
-        elif first.weekday() == 0 and not (reading.weeks or vocabulary.WEEK_END.search(name)):
-            notes.append("Each Monday is taken as the last day of its week. If it is the first, say weeks=starting.")
+        elif first.weekday() in (0, 6) and not (reading.weeks or vocabulary.WEEK_END.search(name)):
+            notes.append(
+                f"Each {first.day_name()} is taken as its week's last day. If it is the first, say weeks=starting."
+            )
     dates = step.dates(seen[0], round((seen[-1] - seen[0]).days / step.days) + 1)
     if ((periods := dates.get_indexer(seen)) < 0).any():
         raise InputError(f"The weeks do not all end on one weekday: see {seen[periods < 0][0].date()}.")

@@ -22,6 +22,7 @@ class Reading(Record):
     layout: Literal["signals", "regions", "line-list"] | None = None
     dates: Literal["day-first", "month-first", "year-first", "swapped", "weeks", "months"] | None = None
     weeks: Literal["iso", "mmwr", "starting", "ending"] | None = None
+    blanks: Literal["repeat"] | None = None
     strays: Literal["keep", "drop"] | None = None
     decimal: Literal["point", "comma"] | None = None
     duplicates: Literal["sum", "first", "last"] | None = None
@@ -48,6 +49,9 @@ class Question(InputError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Question, (self.text, self.answers)
+
+
+REPEAT = {"a blank repeats the cell above": {"blanks": "repeat"}}
 
 
 def _as_option(answer: Mapping[str, Any]) -> str:

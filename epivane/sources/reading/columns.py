@@ -53,7 +53,8 @@ class Column:
         if values.dtype.kind in "iuf":
             return cls(name, codes.astype(np.int32), values.astype("float64"))
         texts = values if values.dtype == "str" else pd.Index(list(map(as_text, values)), dtype="str")
-        texts = texts.str.replace("[\u00a0\u202f]", " ").str.replace("[\u200b\ufeff]", "").str.strip()
+        texts = texts.str.replace("[\u00a0\u2009\u202f]", " ", regex=True)
+        texts = texts.str.replace("[\u200b\ufeff]", "", regex=True).str.strip()
         return cls(name, codes, texts).renamed(texts)
 
     @classmethod

@@ -104,7 +104,7 @@ def _span(days: Days) -> int:
 def _regularity(days: Days) -> float:
     """The share of steps that are a few days, a week or a month."""
     gaps = np.diff(np.unique(np.array(days, "datetime64[D]"))).astype(int)
-    return float(np.isin(gaps, [1, 2, 3, WEEK, 28, 29, 30, 31]).mean()) if len(gaps) > 1 else 0
+    return float(np.isin(gaps, [1, 2, 3, WEEK, 28, 29, 30, 31]).mean()) if len(gaps) > 1 and gaps.max() < 300 else 0
 
 
 def _periods(found: Mapping[str, Spelling], reading: Reading, name: str, header: str) -> tuple[Days, Step, list[str]]:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from epivane.core.arrays import previous_index
 from epivane.core.errors import InputError
 from epivane.core.names import listed
 from epivane.sources.reading import vocabulary
-from epivane.sources.reading.choices import Limits, Question, Reading
-from epivane.sources.reading.columns import Column, Table, combined, determines
+from epivane.sources.reading.choices import Question, Reading
+from epivane.sources.reading.columns import Column, combined, determines
 from epivane.sources.reading.dates import read_dates
-from epivane.sources.reading.spellings import spelling_of
+from epivane.sources.reading.spellings import PLAIN_NUMBER, spelling_of
 
 DATE, VALUE = "The header's dates", "value"  # the columns that a wide table is given
 _PARTS = {"year": vocabulary.YEAR, "week": vocabulary.WEEK, "month": vocabulary.MONTH, "day": vocabulary.DAY}
@@ -27,28 +28,9 @@ class Dating(NamedTuple):
     spare: list[Column]  # other dates, and parts of dates
 
 
-def made_long(table: Table, limits: Limits) -> Table:
-    """A table with a column for each date gets a row for each."""
-    dated = [column for column in table.columns if spelling_of(column.name)]
-    others = [column for column in table.columns if not spelling_of(column.name)]
-    if len(dated) < 3 or (all(each.name.isdecimal() for each in dated) and any(map(_is_spelled_out, others))):
-        return table  # which leaves out regions' codes that look like dates
-    limits.check("cells", len(table) * len(dated) * len(others) / 4, "With a row for each date, the table")
-    dates = Column(
-        DATE, np.arange(len(dated), dtype=np.int32).repeat(len(table)), pd.Index([each.name for each in dated])
-    )
-    labels = [
-        replace(each, codes=np.tile(each.codes, len(dated)))
-        for each in others
-        if not vocabulary.PLAIN_TOTAL.fullmatch(each.words) and each.name != VALUE
-    ]
-    notes = ["The column of totals was left out."] * (len(labels) < len(others))
-    return replace(table, columns=[dates, *labels, Column.stacked(VALUE, dated)], notes=[*table.notes, *notes])
-
-
 def find_dating(columns: list[Column], roles: Mapping[str, str], reading: Reading) -> Dating:
     free = [column for column in columns if column.name not in roles]
-    dated = [column for column in free if _is_spelled_out(column)]
+    dated = [column for column in free if is_spelled_out(column)]
     dated += [each for each in free if each not in dated and _is_numbered(each, is_needed=not dated)]
     parts = {name: each for each in free for name, words in _PARTS.items() if words.fullmatch(each.words)}
     parts = {name: each for name, each in parts.items() if each not in dated}
@@ -65,8 +47,8 @@ def find_dating(columns: list[Column], roles: Mapping[str, str], reading: Readin
         chosen = [date := _best(usable, reading)]
     elif found := (parts if "year" in parts and len(parts) > 1 else _by_content(free)):
         chosen, date = list(found.values()), _joined(found)
-    elif dated:
-        chosen = [date := dated[0]]
+    elif last_resort := [each for each in dated if "season" not in each.words]:
+        chosen = [date := last_resort[0]]
     else:
         examples = [f"{each.name!r} holds {each.sample[0]!r}" for each in free if vocabulary.DATE.search(each.words)]
         raise InputError(
@@ -81,8 +63,8 @@ def _share_of_dates(column: Column) -> float:
     return fmean([spelling_of(text) is not None for text in column.sample])
 
 
-def _is_spelled_out(column: Column) -> bool:
-    is_plain = [text.replace(".", "", 1).replace("e0", "").isdecimal() for text in column.sample]
+def is_spelled_out(column: Column) -> bool:
+    is_plain = [bool(PLAIN_NUMBER.fullmatch(text)) for text in column.sample]
     return bool(column.sample) and fmean(is_plain) < 0.9 and _share_of_dates(column) >= 0.6
 
 
@@ -150,7 +132,13 @@ def _joined(parts: Mapping[str, Column]) -> Column:
         used = [parts["year"], parts[name]]
     else:
         raise InputError("Give one column as the date, or a year's with a week's or a month's.")
+    is_filled = used[0].codes >= 0  # a year is often typed once
+    year = replace(used[0], codes=np.where(used[1].codes < 0, -1, used[0].codes[previous_index(is_filled).clip(min=0)]))
+    return replace(joined_parts([year, *used[1:]]), name=used[1].name if len(used) == 2 else "date")
+
+
+def joined_parts(used: list[Column]) -> Column:
     codes = combined(used[0].codes, (each.codes for each in used[1:]))
     rows = np.unique(codes, return_index=True)[1]
     texts = pd.Index([" ".join(each.text_at(row) for each in used).strip() for row in rows], dtype="str")
-    return Column(used[1].name if len(used) == 2 else "date", codes, texts).renamed(texts)
+    return Column("", codes, texts).renamed(texts)

@@ -15,7 +15,7 @@ from ftfy import guess_bytes
 from epivane.core.errors import InputError
 from epivane.sources.reading.choices import Limits
 from epivane.sources.reading.columns import Column, Table, as_text
-from epivane.sources.reading.spellings import spelling_of
+from epivane.sources.reading.spellings import PLAIN_NUMBER, spelling_of
 from epivane.sources.reading.workbooks import read_sheet
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "parquet")
@@ -144,7 +144,7 @@ def _find_header(rows: list[list[str]], name: str) -> tuple[int, bool]:
     while len(full) > 2 and is_remark(*full[:2]):
         del full[0]
     pairs = zip(rows[full[0]], rows[full[min(1, len(full) - 1)]], strict=False)
-    is_data = any(all(spelling_of(cell) and not cell.isdecimal() for cell in pair) for pair in pairs)
+    is_data = any(all(spelling_of(cell) and not PLAIN_NUMBER.fullmatch(cell) for cell in pair) for pair in pairs)
     return full[0], not is_data or len(full) == 1
 
 

@@ -9,6 +9,7 @@ from epivane.core.arrays import Floats, Integers
 from epivane.sources.dataset import new_counts
 from epivane.sources.reading.columns import combined
 from epivane.sources.reading.context import Context
+from epivane.sources.reading.kinds import without_resets
 from epivane.sources.reading.rows import Rows
 from epivane.sources.reading.signals import kinds_of, with_zeros
 from epivane.sources.repair import Oddity
@@ -42,7 +43,10 @@ def fill_grids(context: Context, rows: Rows, regions: int, signals: Mapping[str,
         parts = grid(rows.parts, label, np.nan)
         is_short = parts < np.fmax.accumulate(parts, axis=1)
         if kinds[name] == "cumulative":
-            grids[name] = np.where(is_short, np.nan, grids[name])
+            given = np.where(is_short, np.nan, grids[name])
+            grids[name] = given if has_versions else without_resets(given, context.calendar.dates)
+            if not np.array_equal(given, grids[name], equal_nan=True):
+                context.notes.append(f"{name!r} starts again each year, so each year's total is carried on.")
         elif name == main and not is_line_list:
             context.note("Sums that lack some of the rows that earlier dates have", is_short.sum())
         is_hidden, is_incomplete = (grid(each, label, False) for each in (rows.is_hidden[plane], rows.is_incomplete))

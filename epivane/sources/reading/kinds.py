@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from epivane.core.arrays import Floats, is_whole
 from epivane.sources.dataset import new_counts
@@ -25,7 +26,7 @@ def find_kinds(grids: Mapping[str, Floats], given: Mapping[str, str], main: str,
         rises, falls = moves[name]
         if name in sure or (sure and not falls) or (has_totals and rises.sum() >= _FEWEST_RISES):
             kinds[name] = "cumulative"
-        elif rises.sum() >= _FEWEST_RISES and (name == main or vocabulary.is_count(as_words(name))):
+        elif _is_doubtful(name, grids[name], rises) and (name == main or vocabulary.is_count(as_words(name))):
             answers = {"running totals": {"columns": {name: "cumulative"}}, "new counts": {"columns": {name: "new"}}}
             raise Question(f"{name!r} hardly ever falls, so it may be a running total.", answers)
     return {name: kind or "new" for name, kind in kinds.items()}
@@ -64,6 +65,24 @@ def _hardly_falls(grid: Floats, rises: Floats, falls: int) -> bool:
         if -np.nansum(changes.clip(max=0)) < 0.1 * np.nansum(changes.clip(min=0)):
             return True
     return bool(rises.sum() >= 2 and falls <= rises.sum() / 20)
+
+
+def _is_doubtful(name: str, grid: Floats, rises: Floats) -> bool:
+    """A few rises in a row are any outbreak's start, unless the name or a standstill says more."""
+    stands_still = ((np.diff(grid) == 0) & (grid[:, 1:] > 1)).sum() >= 4
+    return bool(rises.sum() >= (3 if stands_still or "total" in as_words(name).split() else _FEWEST_RISES))
+
+
+def without_resets(totals: Floats, dates: pd.DatetimeIndex) -> Floats:
+    """Totals for the year to date, carried on from each year's last."""
+    carried = totals.copy()
+    for period in np.flatnonzero(np.diff(dates.year)).tolist():
+        for last in (period, period + 1):  # the first week of January may belong to the year before
+            before, after = totals[:, last], totals[:, min(last + 1, len(dates) - 1)]
+            if (can_tell := (before > 0) & np.isfinite(after)).any() and (after < before / 2)[can_tell].mean() > 0.7:
+                carried[:, last + 1 :] += np.nan_to_num(before)[:, None]
+                break
+    return carried
 
 
 def _surely_adds_up(name: str, grids: Mapping[str, Floats], rises: Floats) -> bool:

@@ -1,7 +1,7 @@
 """What each column other than the date is for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -31,7 +31,6 @@ class Layout:
     identifier: Column | None = None  # of a line list's cases
     is_line_list: bool = False
     has_regions_across: bool = False
-    wider: list[Column] = field(default_factory=list)  # places that the regions lie in
 
 
 def find_layout(columns: list[Column], date: Column, key: Codes, roles: Mapping[str, str], reading: Reading) -> Layout:
@@ -42,6 +41,8 @@ def find_layout(columns: list[Column], date: Column, key: Codes, roles: Mapping[
 
     free, wanted = [column for column in columns if column.name not in roles], folded(reading.signal or "")
     numeric = [each for each in free if is_numeric(each) and (folded(each.name) == wanted or not _is_label(each))]
+    if len(numeric) > 1 or key.max() + 1 < len(key):
+        numeric = [each for each in numeric if folded(each.name) == wanted or not _numbers_the_rows(each)]
     populations = [
         each for each in numeric if vocabulary.POPULATION.fullmatch(each.words) and folded(each.name) != wanted
     ]
@@ -59,18 +60,22 @@ def find_layout(columns: list[Column], date: Column, key: Codes, roles: Mapping[
     rows = len(key)
     layout.identifier = next((each for each in labels if len(each.values) > max(0.9 * rows, 3)), None)
     labels = [each for each in labels if each is not layout.identifier or vocabulary.PLACE.search(each.words)]
-    is_counted = bool(given(*KINDS)) or any(vocabulary.is_count(each.words) for each in values)
     is_personal = any(vocabulary.PERSON.search(each.words) for each in (date, *columns))
-    by_date = np.bincount(key)
-    is_uneven = bool(layout.identifier) and by_date.std() > 0.2 * by_date.mean()
-    is_listed = not layout.values or (not is_counted and by_date.max() > 1 and (is_personal or is_uneven))
+    is_listed = not layout.values
+    if not (is_listed or reading.layout or given(*KINDS) or wanted in (folded(each.name) for each in values)):
+        is_listed = _has_a_row_for_each_case(layout, labels, key, is_personal)
+    if date.name == DATE and is_listed:
+        example = next(each for each in columns if each.name == VALUE).sample[0]
+        raise InputError(f"The cells under the header's dates hold no numbers, but such as {example!r}.")
     layout.is_line_list = reading.layout == "line-list" or (not reading.layout and is_listed)
     if not layout.regions:
         _find_regions(layout, labels)
 
-    labels = [each for each in labels if each not in layout.regions]
+    labels = [each for each in labels if each.name not in (place.name for place in layout.regions)]
     if layout.is_line_list:
-        _complete_line_list(layout, labels, key, is_sure=bool(reading.layout or layout.identifier or is_personal))
+        if not (reading.layout or is_personal):
+            _check_line_list(layout, columns, key)
+        layout.values, layout.strata, layout.population = [], [], None
     elif not layout.values:
         raise InputError("The table has no column of numbers.")
     else:
@@ -81,22 +86,48 @@ def find_layout(columns: list[Column], date: Column, key: Codes, roles: Mapping[
 
 def _is_label(column: Column) -> bool:
     is_padded = any(len(text) > 1 and text[0] == "0" and text.isdecimal() for text in column.sample)
-    if column.name.startswith("Column ") and not is_padded:  # with no name, only an index is no count
-        numbers = [int(text) for text in column.sample if text.isdecimal()]
-        return (
-            numbers[:1] in ([0], [1])
-            and numbers[-1] - numbers[0] >= len(column.codes) - 1
-            and numbers == sorted(set(numbers))
-        )
+    if column.name.startswith("Column "):  # with no name, it may be anything
+        return is_padded
     return bool(vocabulary.LABEL.fullmatch(column.words)) or (is_padded and not vocabulary.is_count(column.words))
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    numbers, rows = [int(text) for text in column.sample if text.isdecimal()], len(column.codes)
+    is_ramp = (
+        numbers[:1] in ([0], [1]) and rows - 1 <= numbers[-1] - numbers[0] < 1.1 * rows and len(column.values) == rows
+    )
+    return is_ramp and numbers == sorted(numbers) and not vocabulary.OUTCOME.search(column.words)
+
+
+def _has_a_row_for_each_case(layout: Layout, labels: list[Column], key: Codes, is_personal: bool) -> bool:
+    """Despite its numbers, such as ages. A table of counts has about as many rows for one place and date as another."""
+    if any(vocabulary.TALLY.fullmatch(each.words) for each in layout.values):
+        return False
+    sizes = np.bincount(combined(key, (each.codes for each in labels if _is_place(each) and _holds_several(each, key))))
+    by_date = np.bincount(key)
+    if by_date.std() < 0.15 * by_date.mean() or (sizes.mean() < 1.2 and not any(map(_is_stratum, labels))):
+        return False
+    is_told_apart = combined(key, (each.codes for each in labels)).max() + 1 > 0.97 * len(key)
+    is_counted = any(vocabulary.is_count(each.words) for each in layout.values)
+    if is_personal and (layout.identifier or not is_told_apart):
+        return True
+    if is_counted if layout.identifier else not is_counted and any(map(_is_stratum, labels)):
+        answers = LINE_LIST | {"the numbers are counts": {"layout": "signals"}}
+        raise Question(f"The rows look like cases, but {layout.values[0].name!r} may be counts.", answers)
+    return bool(layout.identifier)
 
 
 def _is_place(column: Column) -> bool:
     return bool(vocabulary.PLACE.search(column.words) and not vocabulary.NO_PLACE.search(column.words))
 
 
+def _holds_several(place: Column, key: Codes) -> bool:
+    """A line list's villages may be nearly as many as its cases."""
+    return not vocabulary.VAGUE_PLACE.search(place.words) or len(place.values) < len(key) / 10
+
+
 def _is_code(column: Column) -> bool:
-    return bool(vocabulary.CODE.search(column.words)) or all(text.isdecimal() for text in column.sample)
+    return bool(vocabulary.CODE.search(column.words)) or fmean([text.isdecimal() for text in column.sample]) > 0.8
 
 
 def _is_stratum(column: Column) -> bool:
@@ -116,35 +147,48 @@ def _find_regions(layout: Layout, labels: list[Column]) -> None:
     places = [each for each in places if not _is_code(each)] or places
     if layout.is_line_list:  # where a finer place would soon be one person's
         layout.regions = sorted(
-            places, key=lambda each: (len(each.values) == 1, each.words != "region", len(each.values))
+            places,
+            key=lambda each: (
+                len(each.values) == 1,
+                (each.codes < 0).mean() > 0.5,
+                bool(vocabulary.VAGUE_PLACE.search(each.words)),
+                each.words != "region",
+                len(each.values),
+            ),
         )[:1]
         return
     # Rows that name a province for only some countries are parts of those countries.
     if full := [each for each in places if (each.codes < 0).mean() < 0.05 and len(each.values) > 1]:
         layout.strata += [
-            each for each in places if (each.codes < 0).mean() >= 0.05 and not determines(full[0].codes, each.codes)
+            each for each in places if (each.codes < 0).mean() >= 0.4 and not determines(full[0].codes, each.codes)
         ]
         places = [each for each in places if each not in layout.strata]
-    places.sort(key=lambda each: (-len(each.values), each.words != "region", -fmean(list(map(len, each.sample)))))
-    for place in places:
-        is_implied = layout.regions and determines(
-            combined(layout.regions[0].codes, (each.codes for each in layout.regions[1:])), place.codes
+    places.sort(
+        key=lambda each: (
+            -len(each.values),
+            each.words != "region",
+            "name" not in each.words,
+            -fmean(list(map(len, each.sample))),
         )
-        (layout.wider if is_implied else layout.regions).append(place)
+    )
+    layout.regions = places[:1]
+    for place in places[1:]:
+        is_named = np.logical_or.reduce([each.codes >= 0 for each in layout.regions])
+        key = combined(layout.regions[0].codes, (each.codes for each in layout.regions[1:]))
+        if not determines(key[is_named], place.codes[is_named]):
+            layout.regions.append(place)
+        elif not is_named.all():  # a row with no finer place is named by this one
+            layout.regions.append(replace(place, codes=np.where(is_named, -1, place.codes)))
 
 
-def _complete_line_list(layout: Layout, labels: list[Column], key: Codes, is_sure: bool) -> None:
-    cells = combined(key, (each.codes for each in layout.regions))
-    if not is_sure and cells.max() + 1 == len(key):
+def _check_line_list(layout: Layout, columns: list[Column], key: Codes) -> None:
+    """A table of counts that cannot be read also has no numbers."""
+    for column in columns:
+        is_named = vocabulary.is_count(column.words) and not (_is_label(column) or is_numeric(column))
+        if is_named and fmean([text[0].isdigit() for text in column.sample]) > 0.5:
+            raise Question(f"The column {column.name!r} holds {column.sample[0]!r}, which is no number.", LINE_LIST)
+    if combined(key, (each.codes for each in layout.regions)).max() + 1 == len(key):
         raise Question("The table has no column of numbers, and one row for each date.", LINE_LIST)
-    broken = [
-        each
-        for each in labels
-        if vocabulary.OBVIOUS.fullmatch(each.words) and any(map(str.isdigit, "".join(each.sample)))
-    ]
-    if not is_sure and broken:
-        raise Question(f"The column {broken[0].name!r} holds {broken[0].sample[0]!r}, which is no number.", LINE_LIST)
-    layout.values, layout.strata, layout.population = [], [], None
 
 
 def _find_splits(layout: Layout, labels: list[Column], key: Codes) -> None:
@@ -153,7 +197,7 @@ def _find_splits(layout: Layout, labels: list[Column], key: Codes) -> None:
     key = combined(key, (each.codes for each in (*layout.regions, *layout.signals, *layout.strata)))
     numbered = [  # regions or strata may be numbers, under any name
         each
-        for each in layout.values[:-1]
+        for each in layout.values[: len(layout.values) - (len(layout.values) < 2 or not _is_stratum(layout.values[-1]))]
         if not vocabulary.is_count(each.words) and len(each.values) <= 2 * len(key) / dates
     ]
     known = [each for each in labels if _is_stratum(each) or _names_signals(each)]

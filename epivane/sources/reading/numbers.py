@@ -13,7 +13,7 @@ from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import Question, Reading
 from epivane.sources.reading.columns import Column
 
-_BLANK = r"(?i)#?n[/.]?[adr]\.?|nan|null|none|nil|missing|unknown|suppressed|x|s|[-–—.*?:…]+|#[a-z/0]+[!?]"
+_BLANK = r"(?i)#?n[/.]?[adr]\.?|nan|null|none|missing|unknown|suppressed|x|s|[-–—.*?:…]+|#[a-z/0]+[!?]"
 _HIDDEN = r"(?:<=?|≤) ?\d+|[01] ?(?:-|–|to) ?\d\d?"  # a small count that is withheld
 _NUMBER = re.compile(r"[-+−]?(?:\d[\d.,' ’]*|[.,]\d+)(?:e[-+]?\d+)? ?[%*†]*", re.IGNORECASE)
 _BY_MARK = {
@@ -21,7 +21,7 @@ _BY_MARK = {
     "comma": r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?",
 }
 _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_LARGEST = 1e15
+_LARGEST, _NO_VALUE = 1e15, (-999, -9999)
 
 
 class Numbers(NamedTuple):
@@ -37,7 +37,7 @@ def is_numeric(column: Column) -> bool:
     """Whether most of what it holds is numbers. The rest is then an error, and never a reason to leave it out."""
     if column.is_typed:
         return True
-    texts = [text for text in column.sample if not re.fullmatch(_BLANK, text)]
+    texts = [text for text in column.sample if not re.fullmatch(f"{_BLANK}|nil", text)]
     hidden = sum(bool(re.fullmatch(_HIDDEN, text)) and not is_number(text) for text in texts)
     numbers = sum(map(is_number, texts))
     is_named = vocabulary.is_count(column.words) or numbers > 2 * hidden
@@ -57,6 +57,8 @@ def read_numbers(columns: Sequence[Column], reading: Reading, separator: str | N
             marks = [reading.decimal] if reading.decimal else sorted(own or everywhere)
             mark = marks[0] if len(marks) == 1 else _mark_by_size(column, texts, separator)
             values, is_hidden = _parsed(column, texts, mark)
+        if np.isin(values[values < 0], _NO_VALUE).all():
+            values = np.where(values < 0, np.nan, values)
         if (huge := np.abs(values) > _LARGEST).any():
             raise InputError(f"The column {column.name!r} holds {column.values[huge][0]}, which is too large a count.")
         found.append(Numbers(column.by_row(values, np.nan), column.by_row(is_hidden, False)))
@@ -64,7 +66,12 @@ def read_numbers(columns: Sequence[Column], reading: Reading, separator: str | N
 
 
 def _tidied(texts: pd.Index) -> pd.Index:
-    texts = texts.where(~texts.str.fullmatch(_BLANK), "").str.normalize("NFKC").str.replace("−", "-")
+    texts = (
+        texts.where(~texts.str.fullmatch("(?i)nil"), "0")
+        .where(~texts.str.fullmatch(_BLANK), "")
+        .str.normalize("NFKC")
+        .str.replace("−", "-")
+    )
     texts = texts.str.replace(r" ?[%*†]+$|^'", "", regex=True)
     is_spaced = texts.str.fullmatch(r"[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?")
     return texts.where(~is_spaced, texts.str.replace("[ '’]", "", regex=True))

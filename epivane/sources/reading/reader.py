@@ -18,14 +18,15 @@ from epivane.sources.reading.choices import LOCAL, Limits, Reading
 from epivane.sources.reading.columns import Column, Table, combined, folded
 from epivane.sources.reading.context import Context, quoted
 from epivane.sources.reading.dates import read_dates
-from epivane.sources.reading.dating import DATE, find_dating, made_long
+from epivane.sources.reading.dating import DATE, find_dating
 from epivane.sources.reading.grids import fill_grids
 from epivane.sources.reading.layout import find_layout
 from epivane.sources.reading.numbers import read_numbers
 from epivane.sources.reading.regions import find_places
 from epivane.sources.reading.signals import chosen_values, fewer, obvious_signal, rank
 from epivane.sources.reading.tallying import tally
-from epivane.sources.reading.undated import account_for_undated, unreadable
+from epivane.sources.reading.undated import account_for_undated, repeated_down, unreadable
+from epivane.sources.reading.wide import made_long
 
 Value = TypeVar("Value")
 
@@ -40,6 +41,8 @@ def read_table(table: Table, reading: Reading, limits: Limits = LOCAL) -> Unders
     context = Context(made_long(table, limits), reading, limits)
     if not context.columns:
         raise InputError("The table has no rows under its header.")
+    if reading.blanks:
+        context.columns = repeated_down(context.columns)
     _keep_chosen_rows(context)
     context.dating = dating = find_dating(context.columns, context.roles, reading)
     header = " ".join(column.words for column in context.columns)

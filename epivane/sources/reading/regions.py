@@ -39,7 +39,7 @@ def with_one_spelling(regions: Column, periods: Codes | None) -> tuple[Column, l
     """Names that differ only in letter case or accents are one region, unless they share `periods`."""
     names, keys, notes = (
         regions.texts.to_numpy(object, copy=True),
-        pd.Index(list(map(folded, regions.texts))),
+        pd.Index([folded(name).rstrip(".,;:") for name in regions.texts]),
         list[str](),
     )
     for key in keys[keys.duplicated()].unique():

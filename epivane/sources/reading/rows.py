@@ -82,36 +82,3 @@ def without_repeats(
         f"for the {reading.duplicates} of their region and date": differs.sum(),
     }
     return rows.take(np.sort(kept)), [f"Rows left out {why}: {count:,}." for why, count in counts.items() if count]
-
-
-def without_stratum(rows: Rows, stratum: Column, is_additive: Callable[[Rows], Mask]) -> tuple[Rows, str]:
-    """Its total where one is given, and otherwise the sum. `is_additive` is false for a rate's values."""
-    groups, levels = rows.groups(without=stratum), rows.keys[stratum]
-    is_total = replace(stratum, codes=levels).matching(vocabulary.TOTAL)
-    if not is_total.any():
-        is_total = _unnamed_total(np.nan_to_num(rows.values[0]), groups, levels)
-    parts = replace(rows, values=np.where(is_total, 0, rows.values), is_hidden=rows.is_hidden & ~is_total)
-    summed, count = parts.summed(groups), np.bincount(groups, ~is_total)
-    values = np.where((count == 1) | ((count > 1) & is_additive(summed)), summed.values, np.nan)
-    totals, at = rows.take(is_total), groups[is_total]
-    is_given = np.isfinite(totals.values)
-    values[:, at] = np.where(is_given, totals.values, values[:, at])
-    summed.is_hidden[:, at] = np.where(is_given, totals.is_hidden, summed.is_hidden[:, at])
-    summed.parts[at] = np.nan
-    keys = {name: codes for name, codes in summed.keys.items() if name is not stratum}
-    names = ", ".join(
-        sorted({repr(stratum.texts[level]) if level >= 0 else "blank" for level in np.unique(levels[is_total])})
-    )
-    note = f"The rows of {stratum.name!r} were added up" + (
-        f", except where their total is given ({names})." if names else "."
-    )
-    return replace(summed, keys=keys, values=values), note
-
-
-def _unnamed_total(values: Floats, groups: Codes, levels: Codes) -> Mask:
-    """The rows of a level that is nearly always the sum of two or more others."""
-    sums = np.bincount(groups, values)[groups]
-    can_tell = (np.bincount(groups)[groups] > 2) & (sums >= 20)
-    is_sum = can_tell & (np.abs(2 * values - sums) <= 0.005 * sums)
-    tried, found = (np.bincount(levels + 1, each) for each in (can_tell, is_sum))
-    return ((tried >= 3) & (found >= 0.9 * tried))[levels + 1]

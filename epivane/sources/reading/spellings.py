@@ -32,6 +32,7 @@ _FILLER = re.compile(
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|er|de|of|г|[年月日년월일]"
 )
 _WEEK = re.compile(r"(?:epi|iso)?w(?:ee)?k?|s|se|sem(?:aine|ana)?|kw|ew|woche")
+PLAIN_NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e0)?")  # which is a date only if something else says so
 TIME = r"[ tT]\d\d?:\d\d.*"
 _SERIALS = range(20_000, 80_000)  # Excel's days since 1899-12-30: from 1954 to 2119
 
@@ -57,7 +58,7 @@ def spelling_of(text: str) -> Spelling | None:
         return Spelling("serial", (int(match[1]),)) if int(match[1]) in _SERIALS else None
     if match := re.fullmatch(rf"(\d{{4}})({'|'.join(WEEKDAYS)})w(\d\d?)", text):
         return Spelling("week", (int(match[1]), int(match[3]), WEEKDAYS.index(match[2])))
-    text = re.sub(r"^(?:w\d+ )?\d{4}-\d\d-\d\d (?:-|–|to) (?=\d{4}-)", "", text)  # a span is dated by its end
+    text = re.sub(r"^.*\d (?:-|–|to) (?=\d{1,4}[-/.]\d\d?[-/.]\d)", "", text)  # a span is dated by its end
     text = re.sub(r"^(19\d\d|20\d\d)(\d\d)(\d\d)?(?:\.0)?$", r"\1 \2 \3", text)
     tokens = [token for token in re.findall(r"\d+|[^\W\d_]+", text) if not _FILLER.fullmatch(token)]
     if any(token.isdecimal() and len(token) not in (1, 2, 4) for token in tokens):

@@ -1,20 +1,22 @@
 """From a table's columns to one row for each region, date and signal."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from epivane.core.errors import InputError
 from epivane.sources.reading import vocabulary
-from epivane.sources.reading.choices import KINDS
+from epivane.sources.reading.choices import KINDS, REPEAT, Question
 from epivane.sources.reading.columns import Column, as_words, combined
-from epivane.sources.reading.context import Context
+from epivane.sources.reading.context import Context, quoted
 from epivane.sources.reading.dating import VALUE
 from epivane.sources.reading.numbers import read_numbers
 from epivane.sources.reading.regions import ONLY_REGION, joined, with_one_spelling
-from epivane.sources.reading.rows import Rows, without_repeats, without_stratum
+from epivane.sources.reading.rows import Rows, without_repeats
 from epivane.sources.reading.signals import chosen_values
+from epivane.sources.reading.strata import without_stratum
 
 
 def tally(
@@ -72,25 +74,34 @@ def tally(
     rows, notes = without_repeats(rows, context.reading, describe, context.dating.spare)
     context.notes += notes
     is_rate = np.zeros((len(planes), len(labels.values)), bool)
-    for title, place in titles.items():
-        is_rate[place] = bool(vocabulary.DERIVED.search(as_words(title))) and context.roles.get(title) not in KINDS
+    for title, (plane, label) in titles.items() if layout.strata else ():
+        has_fractions = (rows.values[plane, (rows.keys["signal"] == label) & ~rows.is_hidden[plane]] % 1 > 0).any()
+        is_named = bool(vocabulary.DERIVED.search(as_words(title)))
+        is_rate[plane, label] = (is_named or has_fractions) and context.roles.get(title) not in KINDS
     for stratum in layout.strata:
-        rows, note = without_stratum(rows, stratum, lambda summed: ~is_rate[:, summed.keys["signal"]])
+        rows, note = without_stratum(
+            rows, stratum, lambda summed: ~is_rate[:, summed.keys["signal"]], stratum.name not in context.roles
+        )
         context.notes.append(note)
     known = {
         title: at for title, at in titles.items() if np.isfinite(rows.values[at[0], rows.keys["signal"] == at[1]]).any()
     }
     if not known:
-        raise InputError("The table has no counts. Rates of strata cannot be added up: choose one stratum with `only`.")
+        if not layout.strata:
+            raise InputError("The table has no counts.")
+        stratum = layout.strata[0]
+        answers: dict[str, Any] = {f"only {text}": {"only": {stratum.name: text}} for text in stratum.texts[:20]}
+        answers["they are counts"] = {"columns": dict.fromkeys(list(titles)[:20], "new")}
+        raise Question(f"The values look like rates, which cannot be added up over {stratum.name!r}.", answers)
+    if lost := [title for title in titles if title not in known and layout.strata]:
+        context.notes.append(f"Signals left out as blank, or as rates that cannot be added up: {quoted(lost)}.")
     return rows, regions, known
 
 
 def _regions(context: Context, named: list[Column], count: int) -> Column:
     if not named:
         return joined([], count, ONLY_REGION)
-    wider = [each for each in context.layout.wider if len(each.values) == 1]
-    blank = "Unknown" if context.layout.is_line_list else wider[0].texts[0] if wider else ""
-    regions = joined(named, count, blank)
+    regions = joined(named, count, "Unknown" * context.layout.is_line_list)
     if context.layout.is_line_list:
         context.note("Cases with no region, counted under Unknown", (named[0].codes < 0).sum())
     return regions
@@ -99,10 +110,9 @@ def _regions(context: Context, named: list[Column], count: int) -> Column:
 def _without_totals(context: Context, rows: Rows, regions: Column) -> tuple[Rows, Column]:
     is_blank = regions.codes < 0
     if (is_lost := is_blank & np.isfinite(rows.values).any(axis=0)).any():
-        raise InputError(
-            f"A row for {context.calendar.dates[rows.keys['period'][is_lost.argmax()]].date()} has no region."
-        )
-    is_total = regions.matching(vocabulary.PLAIN_TOTAL)
+        text = f"A row for {context.calendar.dates[rows.keys['period'][is_lost.argmax()]].date()} has no region."
+        raise Question(text, REPEAT) if is_lost.sum() > 2 and not context.reading.blanks else InputError(text)
+    is_total = regions.matching(vocabulary.TOTAL_REGION)
     is_total &= not (context.reading.totals or (is_total | is_blank).all())
     if is_total.any():
         context.notes.append(

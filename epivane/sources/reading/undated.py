@@ -1,14 +1,17 @@
 """The rows that have no date."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
-from epivane.core.arrays import Mask
+from epivane.core.arrays import Mask, previous_index
 from epivane.core.errors import InputError
 from epivane.sources.reading import vocabulary
+from epivane.sources.reading.choices import REPEAT, Question
+from epivane.sources.reading.columns import Column
 from epivane.sources.reading.context import Context
-from epivane.sources.reading.numbers import is_number
+from epivane.sources.reading.numbers import is_number, is_numeric
 
 _MOST_FOOTNOTES = 20
 
@@ -18,6 +21,20 @@ def unreadable(context: Context, row: int) -> str:
         return f"Cannot read the date {text!r}. Write it as the others are, or as 2021-06-26."
     cells = ", ".join(filter(None, (column.text_at(row) for column in context.columns[:6])))
     return f"The row {cells!r} has no date. Give it one, or remove it."
+
+
+def repeated_down(columns: list[Column]) -> list[Column]:
+    """Each blank date or label takes the one above it, in the rows that have a number."""
+    numeric = [each for each in columns if is_numeric(each) and not vocabulary.DATE.search(each.words)]
+    has_number = np.logical_or.reduce([np.zeros(len(columns[0].codes), bool), *(each.codes >= 0 for each in numeric)])
+    return [
+        each
+        if each in numeric
+        else replace(
+            each, codes=np.where(has_number, each.codes[previous_index(each.codes >= 0).clip(min=0)], each.codes)
+        )
+        for each in columns
+    ]
 
 
 def account_for_undated(context: Context, is_undated: Mask) -> None:
@@ -44,6 +61,11 @@ def account_for_undated(context: Context, is_undated: Mask) -> None:
     is_at_foot = (rows > last) & (rows <= last + _MOST_FOOTNOTES)
     is_footnote = is_at_foot & is_remark & ((date.codes >= 0) | (is_unlabelled & bool(layout.regions)))
     if (is_lost := has_count & ~is_total & ~is_footnote).any():
-        raise InputError(unreadable(context, rows[is_lost.argmax()]))
+        text = unreadable(context, rows[is_lost.argmax()])
+        raise (
+            Question(text, REPEAT)
+            if (date.codes[is_lost] < 0).sum() > 2 and not context.reading.blanks
+            else InputError(text)
+        )
     context.note("Rows of totals left out", is_total.sum())
     return context.note("Remarks and other rows with no date left out", (~is_total).sum())

@@ -14,9 +14,9 @@ from epivane.project.uploads import Upload
 from epivane.sources.public import with_populations
 from epivane.sources.reading.choices import KINDS, Question, Reading
 from epivane.sources.reading.columns import Table
-from epivane.sources.reading.dating import made_long
 from epivane.sources.reading.files import SUFFIXES, from_file
 from epivane.sources.reading.reader import Understood, read_table
+from epivane.sources.reading.wide import made_long
 from epivane.ui import link, work
 from epivane.ui.changes import fresh_key, made, remove, show_news
 from epivane.ui.frame import literal, show_error, shown_errors
@@ -41,6 +41,7 @@ _OPTIONS = {
     "weeks": "Weeks",
     "decimal": "Decimal mark",
     "duplicates": "Rows that conflict",
+    "blanks": "Blank dates and regions",
     "strays": "Dates far from the rest",
     "totals": "A region called Total",
     "places": "Match to known places",
