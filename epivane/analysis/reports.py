@@ -160,7 +160,7 @@ def inspection(dataset: Dataset, signal: str, regions: Sequence[str]) -> str:
         f"Regions: {len(panel.regions)}",
         f"Dates: {panel.step.adjective}, {panel.dates[0].date()} to {panel.last_date.date()}",
         f"Signals: {', '.join(panel.values)}",
-        f"Read {signal} as {reading}.",
+        *[f"Read {signal} as {reading}."] * (source is not None or reading == "new counts"),  # else a note says so
         *dataset.notes,
     ]
     if source:

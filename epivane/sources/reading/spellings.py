@@ -1,7 +1,6 @@
 """The ways that one date is written."""
 
 import re
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from epivane.sources.reading.columns import folded
@@ -49,7 +48,6 @@ def full_year(year: int) -> int:
     return year if year > 99 else year + (1900 if year >= 69 else 2000)
 
 
-@lru_cache(4096)
 def spelling_of(text: str) -> Spelling | None:
     if len(text) > 60:
         return None

@@ -47,9 +47,9 @@ TOTAL_REGION = re.compile(rf"{PLAIN_TOTAL.pattern}|(?:.* )?(?:sub)?totals?(?: .*
 
 _PLACES = (
     r"regi[oa]\w* entidad countr(?:y|ies)\w* states? provinc\w* distri[ckt]\w* county location\w* "
-    r"area\w* geograph\w* place city territor\w* jurisdiction municip\w* admin entity organisation\w* org_?unit\w* facility site zone ward "
-    r"pays pais paese land bundesland \w*kreis gouvernorat governorate depart\w* commune comuna comune estado uf "
-    r"dep reg lga adm регион 地区 省份?"
+    r"area\w* geograph\w* place city territor\w* jurisdiction municip\w* admin entity organisation\w* org_?unit\w* "
+    r"facility site zone ward pays pais paese land bundesland \w*kreis gouvernorat governorate "
+    r"depart\w* commune comuna comune estado uf dep reg lga adm регион 地区 省份?"
 )
 _TAGS = r"ids? uid codes? fips iso geo_?id abbrev\w* zip postcode"
 PLACE, CODE = _any_word(_PLACES), _any_word(_TAGS)

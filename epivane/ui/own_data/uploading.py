@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from epivane.analysis.reports import coverage
@@ -73,8 +75,9 @@ def offer_upload() -> None:
         if work.is_kept()
         else "It goes to this server's memory, for this tab alone. For sensitive data, run epivane yourself."
     )
-    caption = f"CSV, Excel or Parquet: counts by date and region in any usual shape, or a row for each case. {where}"
-    with st.card("Your own table", caption=caption, key="uploads", height="content"):
+    caption = "CSV, Excel or Parquet: counts by date and region in any usual shape, or a row for each case."
+    with st.card("Your own table", key="uploads", height="content"):
+        st.caption(f"{caption} {where}")
         show_news(Upload)
         file = st.file_uploader(
             "Your table",
@@ -115,7 +118,7 @@ def _review(file: UploadedFile) -> None:
         except InputError as error:
             draft.outcome = error.with_traceback(None)
     with st.container(key="reading"):
-        _show_outcome(draft, file.name)
+        _show_outcome(draft, file)
     if draft.table:
         st.dataframe(draft.table.head(6).iloc[:, :_MOST_COLUMNS], hide_index=True, alt="The file's first rows")
         with st.expander("How each column was understood", expanded=isinstance(draft.outcome, Understood)):
@@ -132,7 +135,7 @@ def _review(file: UploadedFile) -> None:
         )
 
 
-def _show_outcome(draft: _Draft, name: str) -> None:
+def _show_outcome(draft: _Draft, file: UploadedFile) -> None:
     if isinstance(question := draft.outcome, Question):
         st.warning(f"**{literal(question.text)}** Which is meant?", icon=":material/help:")
         with st.container(horizontal=True):
@@ -145,12 +148,19 @@ def _show_outcome(draft: _Draft, name: str) -> None:
             with shown_errors():
                 with suppress(SourceError):  # they serve only for rates, which are then not on offer
                     dataset = with_populations(dataset)
-                work.add(uploads=[upload := Upload.of(dataset, name)])
+                work.add(uploads=[upload := Upload.of(dataset, file.name)])
                 name = next(each.name for each in work.own().uploads if each.key == upload.key)
-                del st.session_state[_DRAFT]
+                _forget(file)
                 made(f"It is now among every page's sources, as {name}.")
     else:
         show_error(str(draft.outcome))
+
+
+def _forget(file: UploadedFile) -> None:
+    """Only the counts stay. Streamlit would hold the file until the session ends."""
+    del st.session_state[_DRAFT]
+    if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)
 
 
 def _offer_roles(draft: _Draft, table: Table) -> None:
