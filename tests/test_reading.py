@@ -611,12 +611,13 @@ def test_the_signal_is_not_guessed_and_active_cases_are_not_summed():
     assert (epivane.forecast(weeks, model="last-value").median == 9).all()
 
 
-def test_a_programs_plain_frame_is_taken_at_its_word_and_any_other_is_read_as_a_file_is():
-    counts = waves(1, 30)
-    table = frame(counts.cumsum(axis=1))
-    assert_array_equal(epivane.read(table).panel.target, counts.cumsum(axis=1))
-    for other in (table.rename(columns={"cases": "Cumulative cases"}), table.rename(columns={"region": "state"})):
-        assert_array_equal(epivane.read(other).panel.target[0], [NAN, *counts[0, 1:]])
+def test_running_totals_in_a_plain_frame_are_seen_and_a_formulas_curve_is_left_as_it_is():
+    counts, periods = waves(1, 30), np.arange(60)
+    assert_array_equal(epivane.read(frame(counts.cumsum(axis=1))).panel.target[0], [NAN, *counts[0, 1:]])
+    for curve in (100 + 30 * periods, 1000 + 30 * periods + waves(1, 60, size=3)[0], np.rint(900 * 1.1**periods)):
+        assert_array_equal(epivane.read(frame(curve)).panel.target[0], curve)
+        with pytest.raises(Question, match="running total"):
+            read(frame(curve).to_csv(index=False))
 
 
 @pytest.mark.parametrize("step", list(Step))

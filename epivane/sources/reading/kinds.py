@@ -14,13 +14,14 @@ from epivane.sources.reading.columns import as_words
 _FEWEST_RISES, _LONG_RISE = 10, 50  # periods
 
 
-def find_kinds(grids: Mapping[str, Floats], given: Mapping[str, str], main: str, by_name_alone: bool) -> dict[str, str]:
+def find_kinds(grids: Mapping[str, Floats], given: Mapping[str, str], main: str, is_plain: bool) -> dict[str, str]:
+    """A program's plain frame is asked no questions, and its values overrule its names only beyond doubt."""
     kinds = {name: given.get(name) or _by_name(as_words(name)) for name in grids}
-    if by_name_alone:
-        return {name: kind or "new" for name, kind in kinds.items()}
     moves = {name: _moves(grid) for name, grid in grids.items() if not kinds[name]}
     suspects = [name for name, (rises, falls) in moves.items() if _hardly_falls(grids[name], rises, falls)]
-    sure = [name for name in suspects if _surely_adds_up(name, grids, moves[name][0])]
+    if is_plain:
+        suspects = [name for name in suspects if _rises_as_outbreaks_add_up(grids[name], moves[name][0])]
+    sure = suspects if is_plain else [name for name in suspects if _surely_adds_up(name, grids, moves[name][0])]
     has_totals = bool(sure) or "cumulative" in kinds.values()
     for name in suspects:
         rises, falls = moves[name]
@@ -86,21 +87,26 @@ def without_resets(totals: Floats, dates: pd.DatetimeIndex) -> Floats:
 
 
 def _surely_adds_up(name: str, grids: Mapping[str, Floats], rises: Floats) -> bool:
-    """An outbreak's new counts can rise for a while too, but not for long, and never without their own noise."""
-    grid, words = grids[name], as_words(name)
+    grid = grids[name]
     if any(adds_up(grid, other) for other in grids.values()):
         return True
-    if rises.sum() < 5:
-        return False
-    if "total" in words.split() and rises.sum() >= _FEWEST_RISES:
+    if "total" in as_words(name).split() and rises.sum() >= _FEWEST_RISES:
         return True
-    jolts, level = np.abs(np.diff(grid, 3)), grid[:, 3:]
-    if not (known := np.isfinite(jolts) & (level >= 10)).any() or not is_whole(grid):
-        return bool(rises.max() >= 2 * _LONG_RISE)
-    is_rough = jolts[known].mean() > 1.5  # or it is a formula's, and only its rounding shows
+    steps = np.diff(grid)[np.isfinite(np.diff(grid)) & (grid[:, 1:] >= 10)]
+    stands_still = rises.sum() >= 5 and len(steps) > 0 and (steps == 0).mean() > 0.3
+    return bool(stands_still or rises.max() >= 3 * _LONG_RISE or _rises_as_outbreaks_add_up(grid, rises))
+
+
+def _rises_as_outbreaks_add_up(grid: Floats, rises: Floats) -> bool:
+    """New counts can rise for a while too, but not for long, and never without their own noise."""
+    jolts, level = np.diff(grid, 3), grid[:, 3:]
+    if (known := np.isfinite(jolts) & (level >= 10)).sum() < _FEWEST_RISES or not is_whole(grid):
+        return False
+    steps, bends = np.diff(grid)[:, 2:], np.diff(grid, 2)[:, 1:]
+    # Or it is a formula's line or curve, perhaps with a little noise.
+    is_lively = np.abs(jolts[known]).mean() > 1.5 and (bends[known] < 0).mean() > 0.2
+    quartiles = [np.quantile(row[has], (0.25, 0.75)) for row, has in zip(steps, known, strict=True) if has.any()]
+    is_lively &= np.mean([upper > 1.35 * lower for lower, upper in quartiles]) >= 0.5
     # A third difference of Poisson counts' logs has a deviation of sqrt(20 / mean), and a median size of 0.67 of that.
     noise = np.median(np.abs(np.diff(np.log(grid.clip(min=1)), 3))[known] * np.sqrt(level[known] / 20))
-    is_too_smooth = noise < 0.3 and known.sum() >= _FEWEST_RISES
-    is_too_long = rises.max() >= _LONG_RISE * (3 if 0.3 <= noise < 1.5 else 1)
-    stands_still = (np.diff(grid)[:, 2:][known] == 0).mean() > 0.3
-    return bool(stands_still or (is_rough and (is_too_smooth or is_too_long)))
+    return bool(is_lively and (noise < 0.3 or rises.max() >= _LONG_RISE * (3 if noise < 1.5 else 1)))

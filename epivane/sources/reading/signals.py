@@ -64,12 +64,11 @@ def kinds_of(context: Context, grids: Mapping[str, Floats], main: str) -> dict[s
     if context.layout.is_line_list:
         of_column = "new"
     roles = {name: role for name in grids if (role := given.get(folded(name), of_column))}
-    # A program's own frame of `date`, `region` and numbers is taken at its word.
     is_plain = context.table.is_frame and all(
         each.words in ("date", "region") or is_numeric(each) for each in context.columns
     )
     is_plain = is_plain and context.dating.date.words == "date"
-    kinds = find_kinds(grids, roles, main, by_name_alone=is_plain)
+    kinds = find_kinds(grids, roles, main, is_plain)
     for kind, words in (
         ("cumulative", "running totals, whose first is an opening balance"),
         ("level", "levels, which are never summed over time"),
