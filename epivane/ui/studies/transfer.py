@@ -24,7 +24,9 @@ _SAME = "same"
 
 
 def default_targets(dataset: Dataset) -> list[str]:
-    return sorted(dataset.parts, key=lambda region: -(dataset.places[region].population or 0))[:3]
+    """Most regions are left to lend, even in a small table."""
+    largest = sorted(dataset.parts, key=lambda region: -(dataset.places[region].population or 0))
+    return largest[: min(max(len(largest) // 3, 1), 3)]
 
 
 def choose_donors(setup: Setup) -> tuple[Rounds, list[str] | None]:
