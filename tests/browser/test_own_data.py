@@ -34,6 +34,8 @@ def test_questions_are_answered_and_a_column_is_corrected_on_the_page(page, expe
     page.get_by_role("button", name="02 January 2021").click()
     reading = page.locator(".st-key-reading")
     expect(reading).to_contain_text("Daily beds from 1 January 2021 to 12 January 2021, in 1 region.")
+    expect(page.get_by_role("combobox", name="beds")).to_have_value("New counts")
+    page.locator("[data-test-script-state=notRunning]").wait_for()
     choose(page, "beds", "A level")
     expect(reading).to_contain_text("Read as levels")
     page.get_by_role("button", name="Use this table").click()
