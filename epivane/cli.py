@@ -23,6 +23,7 @@ from epivane.analysis.scenarios.scenario import Scenario
 from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.core.errors import EpivaneError, InputError
 from epivane.core.export import to_csv
+from epivane.core.forecast import Forecast
 from epivane.core.progress import Progress
 from epivane.core.steps import DEFAULT_HORIZON
 from epivane.evaluation import hubverse
@@ -113,15 +114,14 @@ def forecast(
             donors=lenders,
             progress=progress,
         )
-    if format is Format.HUBVERSE:
-        text = to_csv(hubverse.to_hubverse(result, dataset))
-        out = out / hubverse.file_name(result) if out and out.is_dir() else out
+    if out and format is Format.XLSX:
+        out.write_bytes(reports.forecast_workbook(result))
+    elif out:
+        text = _as_text(result, dataset, format)
+        is_folder = format is Format.HUBVERSE and out.is_dir()
+        (out / hubverse.file_name(result) if is_folder else out).write_bytes(text.encode())
     else:
-        text = to_csv(result.to_frame()) if format is Format.CSV else reports.forecast_table(result)
-    if out:
-        out.write_bytes(reports.forecast_workbook(result) if format is Format.XLSX else text.encode())
-    else:
-        sys.stdout.write(text)
+        sys.stdout.write(_as_text(result, dataset, format))
     for note in reports.forecast_notes(dataset, result):
         print(note, file=sys.stderr)
 
@@ -318,6 +318,12 @@ def fetch(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> Non
         with _progress(f"Downloading {source.name}") as progress:
             store.fetch(source, progress)
         print(f"{source.name}: {reports.holding(source)}")
+
+
+def _as_text(result: Forecast, dataset: Dataset, format: Format) -> str:
+    if format is Format.TABLE:
+        return reports.forecast_table(result)
+    return to_csv(hubverse.to_hubverse(result, dataset) if format is Format.HUBVERSE else result.to_frame())
 
 
 def _check_not_input(out: Path, *inputs: str | None) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from epivane.analysis.scenarios.what_if import CORRECTED, MOST_WITH_WIDE_BANDS
 from epivane.analysis.situation import LATER, OBSERVED
 from epivane.charts import palette
-from epivane.charts.panels import date_axis, number_axis
+from epivane.charts.panels import colour_and_shape, date_axis, number_axis
 
 _POINTS = {
     OBSERVED: (palette.OBSERVED, "circle"),
@@ -43,14 +43,7 @@ def fans_chart(
         symbolStrokeWidth=0,
         columns=alt.ExprRef("width < 330 ? 1 : width < 620 ? 2 : 4"),
     )
-    colour, shape = (
-        channel(
-            "name:N",
-            legend=legend,
-            scale=alt.Scale(domain=list(styles), range=[style[side] for style in styles.values()]),
-        )
-        for side, channel in enumerate((alt.Color, alt.Shape))
-    )
+    colour, shape = colour_and_shape("name:N", styles, legend)
     when = alt.Tooltip("date:T", title="Date", format="%a %-d %b %Y")
     bands = {95: 0.12, 50: 0.22} if len(names) <= MOST_WITH_WIDE_BANDS else {50: 0.12}
 

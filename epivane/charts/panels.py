@@ -1,6 +1,6 @@
 """Plain charts for comparing models: lines, dots with ranges, and a heat map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 import pandas as pd
@@ -21,6 +21,14 @@ def number_axis() -> alt.Axis:
 def date_axis(grid: bool = False) -> alt.Axis:
     label = "timeFormat(datum.value, date(datum.value) == 1 ? '%b %Y' : '%-d %b')"
     return alt.Axis(labelExpr=label, tickCount=alt.ExprRef("min(ceil(width / 110), 8)"), labelSeparation=10, grid=grid)
+
+
+def colour_and_shape(
+    field: str, styles: Mapping[str, tuple[str, str]], legend: alt.Legend
+) -> tuple[alt.Color, alt.Shape]:
+    """One legend for both. `styles` has each value's colour and shape."""
+    colours, shapes = (alt.Scale(domain=list(styles), range=list(each)) for each in zip(*styles.values(), strict=True))
+    return alt.Color(field, legend=legend, scale=colours), alt.Shape(field, legend=legend, scale=shapes)
 
 
 def line_chart(

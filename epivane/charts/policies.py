@@ -7,7 +7,7 @@ from epivane.analysis.policy.events import EASING, MEASURES, OWN, TIGHTENING, TR
 from epivane.analysis.policy.timeline import Timeline
 from epivane.charts import palette
 from epivane.charts.marks import Chart
-from epivane.charts.panels import date_axis, number_axis
+from epivane.charts.panels import colour_and_shape, date_axis, number_axis
 
 _LEFT = 112  # pixels for every strip's axis, so that their dates line up
 _WHEN = alt.Tooltip("date:T", title="Date", format="%-d %b %Y")
@@ -101,14 +101,7 @@ def _curve(timeline: Timeline, x: alt.X, log: bool) -> list[alt.Chart]:
         paper=events["source"].str.extract(r"^(\w+ et al\.)")[0],
     )
     legend = alt.Legend(orient="top", title=None)
-    colour, shape = (
-        channel(
-            "kind:N",
-            legend=legend,
-            scale=alt.Scale(domain=list(_KINDS), range=[style[side] for style in _KINDS.values()]),
-        )
-        for side, channel in enumerate((alt.Color, alt.Shape))
-    )
+    colour, shape = colour_and_shape("kind:N", _KINDS, legend)
     what = alt.Tooltip("text:N", title="Event")
     if len(tracked := events[events["source"] == TRACKER]):
         marks = alt.Chart(tracked).mark_point(filled=True, opacity=0.85)

@@ -103,6 +103,9 @@ class Project(Record):
         """Such as "2 annotations, 1 scenario and 0 uploads"."""
         return listed(wording.amount(str(len(getattr(self, part))), part) for part in _PARTS)
 
+    def upload(self, key: str) -> Upload | None:
+        return next((each for each in self.uploads if each.key == key), None)
+
     def scenario_for(self, name: str, situation: Situation) -> Saved:
         if not (saved := {each.name: each for each in self.scenarios}):
             raise InputError("The project has no scenarios. Save one on the app's What-if page.")

@@ -75,7 +75,7 @@ def download(source: Source) -> None:
 
 
 def open_source(source: Source) -> tuple[Dataset, int]:
-    if upload := next((upload for upload in work.own().uploads if upload.key == source.name), None):
+    if upload := work.own().upload(source.name):
         return upload.dataset, int(upload.dataset.fingerprint, 16)  # which changes when a repair is undone
     if store.needs_download(source):
         download(source)

@@ -16,7 +16,7 @@ from tests.browser.test_pages import STREAMLIT_RUN, choose, metric, switch
 from tests.browser.test_sharing import go, send, use_table
 from tests.browser.test_study_pages import MINUTES, answer, downloaded, figure, open_study
 from tests.invented import frame, waves
-from tests.test_reading import UPLOADS, workbook
+from tests.reading.writing import UPLOADS, workbook
 
 
 @pytest.fixture(scope="module")

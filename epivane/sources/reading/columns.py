@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from epivane.core.arrays import Mask
+from epivane.core.arrays import Mask, previous_index
 
 Codes = NDArray[np.signedinteger[Any]]
 _SAMPLE = 200
@@ -85,6 +85,11 @@ class Column:
         """The rows whose words are wholly this."""
         return self.by_row(np.array([bool(pattern.fullmatch(as_words(text))) for text in self.texts], bool), False)
 
+    @property
+    def filled_down(self) -> Codes:
+        """Its codes, with each blank as the cell above."""
+        return self.codes[previous_index(self.codes >= 0).clip(min=0)]
+
     def text_at(self, row: int) -> str:
         return "" if self.codes[row] < 0 else as_text(self.values[self.codes[row]])
 
@@ -133,6 +138,10 @@ def combined(first: Codes, others: Iterable[Codes]) -> Codes:
     for codes in others:
         key = pd.factorize(key * (int(codes.max()) + 2) + codes + 1)[0]
     return key
+
+
+def key_of(columns: Sequence[Column]) -> Codes:
+    return combined(columns[0].codes, (each.codes for each in columns[1:]))
 
 
 def determines(key: Codes, codes: Codes) -> bool:

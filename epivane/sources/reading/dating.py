@@ -1,4 +1,4 @@
-"""Where a table keeps its dates: in one column, in a year's and a week's, or along its header."""
+"""Where a table keeps its dates: in one column, or in a year's and a week's."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from epivane.core.arrays import previous_index
 from epivane.core.errors import InputError
 from epivane.core.names import listed
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import Question, Reading
-from epivane.sources.reading.columns import Column, combined, determines
+from epivane.sources.reading.columns import Column, determines, key_of
 from epivane.sources.reading.dates import read_dates
 from epivane.sources.reading.spellings import PLAIN_NUMBER, spelling_of
 
@@ -132,13 +131,12 @@ def _joined(parts: Mapping[str, Column]) -> Column:
         used = [parts["year"], parts[name]]
     else:
         raise InputError("Give one column as the date, or a year's with a week's or a month's.")
-    is_filled = used[0].codes >= 0  # a year is often typed once
-    year = replace(used[0], codes=np.where(used[1].codes < 0, -1, used[0].codes[previous_index(is_filled).clip(min=0)]))
+    year = replace(used[0], codes=np.where(used[1].codes < 0, -1, used[0].filled_down))  # often typed once
     return replace(joined_parts([year, *used[1:]]), name=used[1].name if len(used) == 2 else "date")
 
 
 def joined_parts(used: list[Column]) -> Column:
-    codes = combined(used[0].codes, (each.codes for each in used[1:]))
+    codes = key_of(used)
     rows = np.unique(codes, return_index=True)[1]
     texts = pd.Index([" ".join(each.text_at(row) for each in used).strip() for row in rows], dtype="str")
     return Column("", codes, texts).renamed(texts)

@@ -12,7 +12,7 @@ from epivane.core.names import listed
 from epivane.sources.gazetteer import find_atlas
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import KINDS, Question, Reading
-from epivane.sources.reading.columns import Codes, Column, as_words, combined, determines, folded
+from epivane.sources.reading.columns import Codes, Column, as_words, combined, determines, folded, key_of
 from epivane.sources.reading.dating import DATE, VALUE
 from epivane.sources.reading.numbers import is_numeric
 
@@ -174,7 +174,7 @@ def _find_regions(layout: Layout, labels: list[Column]) -> None:
     layout.regions = places[:1]
     for place in places[1:]:
         is_named = np.logical_or.reduce([each.codes >= 0 for each in layout.regions])
-        key = combined(layout.regions[0].codes, (each.codes for each in layout.regions[1:]))
+        key = key_of(layout.regions)
         if not determines(key[is_named], place.codes[is_named]):
             layout.regions.append(place)
         elif not is_named.all():  # a row with no finer place is named by this one

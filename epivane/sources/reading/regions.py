@@ -11,7 +11,7 @@ from epivane.core.export import unguarded
 from epivane.sources.dataset import Place
 from epivane.sources.gazetteer import Match, find_atlas
 from epivane.sources.reading.choices import Reading
-from epivane.sources.reading.columns import Codes, Column, as_words, combined, folded
+from epivane.sources.reading.columns import Codes, Column, as_words, folded, key_of
 
 ONLY_REGION = "All"
 _WHOLES = {"us", "usa", "united states", "india", "world", "global", "national", "total", "all"}
@@ -21,7 +21,7 @@ def joined(columns: list[Column], rows: int, blank: str, between: str = ", ") ->
     """Each row's texts as one, in sorted order."""
     if not columns:
         return Column("", np.zeros(rows, np.int32), pd.Index([blank]))
-    codes = combined(columns[0].codes, (each.codes for each in columns[1:]))
+    codes = key_of(columns)
     firsts = np.empty(codes.max() + 1, np.int64)
     firsts[codes] = np.arange(rows)
     parts = [each.take(firsts) for each in columns]

@@ -8,7 +8,7 @@ import numpy as np
 from epivane.core.arrays import Floats
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import KINDS
-from epivane.sources.reading.columns import Column, as_words, combined, determines, folded
+from epivane.sources.reading.columns import Column, as_words, determines, folded, key_of
 from epivane.sources.reading.context import Context, quoted
 from epivane.sources.reading.kinds import adds_up, find_kinds, with_proven_zeros
 from epivane.sources.reading.numbers import is_numeric
@@ -34,7 +34,7 @@ def chosen_values(context: Context) -> list[Column]:
     layout = context.layout
     values = sorted(layout.values, key=lambda each: rank(context, each.name))
     if layout.regions and len(values) > 1:  # a figure that a region always has counts nothing
-        key = combined(layout.regions[0].codes, (each.codes for each in layout.regions[1:]))
+        key = key_of(layout.regions)
         values = values[:1] + [
             each for each in values[1:] if vocabulary.is_count(each.words) or not determines(key, each.codes)
         ]

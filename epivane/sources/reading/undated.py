@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from epivane.core.arrays import Mask, previous_index
+from epivane.core.arrays import Mask
 from epivane.core.errors import InputError
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import REPEAT, Question
@@ -28,11 +28,7 @@ def repeated_down(columns: list[Column]) -> list[Column]:
     numeric = [each for each in columns if is_numeric(each) and not vocabulary.DATE.search(each.words)]
     has_number = np.logical_or.reduce([np.zeros(len(columns[0].codes), bool), *(each.codes >= 0 for each in numeric)])
     return [
-        each
-        if each in numeric
-        else replace(
-            each, codes=np.where(has_number, each.codes[previous_index(each.codes >= 0).clip(min=0)], each.codes)
-        )
+        each if each in numeric else replace(each, codes=np.where(has_number, each.filled_down, each.codes))
         for each in columns
     ]
 

@@ -38,7 +38,7 @@ def show_quality(head: Head) -> None:
         name: st.column_config.NumberColumn(name.capitalize(), format="localized") for name in ("reported", "used")
     }
     show_table("Repairs", "The latest first.", found.oddities.iloc[::-1], columns | {"treatment": "Treatment"})
-    if upload := next((each for each in work.own().uploads if each.key == head.source.name), None):
+    if upload := work.own().upload(head.source.name):
         _offer_undoing(upload, signal, region, found.oddities)
         with st.expander("How the file was read"):
             st.markdown("\n".join(f"- {literal(note)}" for note in upload.notes) or "Every row and column was used.")

@@ -165,16 +165,10 @@ def _forget(file: UploadedFile) -> None:
 
 def _offer_roles(draft: _Draft, table: Table) -> None:
     with shown_errors():
-        columns = (
-            [each.name for each in made_long(table, work.limits()).columns]
-            if not isinstance(draft.outcome, Understood)
-            else []
-        )
-        roles = (
-            draft.outcome.roles
-            if isinstance(draft.outcome, Understood)
-            else dict.fromkeys(columns, _AUTOMATIC) | draft.reading.columns
-        )
+        if isinstance(draft.outcome, Understood):
+            roles = draft.outcome.roles
+        else:
+            roles = {each.name: _AUTOMATIC for each in made_long(table, work.limits()).columns} | draft.reading.columns
         own = {each.name for each in table.columns}
         with st.grid(4, min_column_width=200):
             for place, (name, role) in enumerate(list(roles.items())[:_MOST_COLUMNS]):
