@@ -52,7 +52,8 @@ class Curves:
 
     @classmethod
     def simulated(cls, random: np.random.Generator) -> Self:
-        return cls(np.log1p(simulate(random, groups=100, regions=4, periods=50)))
+        counts, lead = simulate(random, groups=100, regions=8, periods=50)
+        return cls(np.log1p(counts), (np.log1p(lead),))
 
     def best_lead(self) -> int:
         """The position in `others` of the signal that runs furthest ahead of the target; -1 if none does."""

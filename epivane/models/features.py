@@ -13,6 +13,8 @@ from epivane.core.arrays import Floats, Integers, at, lagged, previous_index, tr
 CALENDAR, SEASON = slice(-9, None), slice(-4, None)  # positions among the features
 _YEAR = 365.25  # days
 _YEAR_END = (-17.5, -10.5, -3.5, 3.5, 10.5)  # days from the new year, when holidays bend reporting
+_MEMORY = 200  # periods, for which an earlier wave counts
+_DELAYS = (0.1, 0.27, 0.28, 0.18, 0.11, 0.06)  # shares of the target that follow its lead by 0, 1, 2... periods
 
 Mean = Callable[[Floats, int], Floats]
 
@@ -26,6 +28,7 @@ class Input(NamedTuple):
 GROWTH, SIZE, RAGGEDNESS = "Growth here", "Size of the count", "Raggedness of the curve"
 BELOW_PEAK, COMMON_GROWTH = "Distance below the year's peak", "Growth in all regions"
 LEAD_GROWTH, LEAD_RATIO, GAPS = "Growth of {lead}", "Level of {lead} in proportion", "Gaps, or a short history"
+AGAINST_RECORD = "Height against earlier waves"
 # In the order of `features`.
 INPUTS = (
     *(Input(GROWTH, lag) for lag in range(8)),
@@ -38,6 +41,10 @@ INPUTS = (
     *[Input(LEAD_RATIO)] * 2,
     Input("Growth of {lead} in all regions", 0),
     Input(GAPS, is_measured=False),
+    *[Input(AGAINST_RECORD)] * 3,
+    Input("Height against earlier waves in all regions"),
+    *[Input(LEAD_RATIO)] * 3,
+    *[Input(LEAD_GROWTH)] * 2,
     *[Input("New-year holidays", is_measured=False)] * len(_YEAR_END),
     *[Input("Season", is_measured=False)] * 4,
 )
@@ -47,7 +54,8 @@ def features(logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean
     """(..., regions, periods, features), each scaled to be near 1 in size, and 0 where unknown."""
     lead = np.full(logs.shape, np.nan) if lead is None else lead
     day_of_year = np.full(logs.shape[-1], np.nan) if day_of_year is None else day_of_year
-    return squashed([*_own(logs, mean), *_common(logs, mean), *_leading(logs, lead, mean), *_calendar(day_of_year)])
+    recent = [*_own(logs, mean), *_common(logs, mean), *_leading(logs, lead, mean)]
+    return squashed([*recent, *_records(logs), *_foretold(logs, lead), *_calendar(day_of_year)])
 
 
 def format_1_mean(values: Floats, periods: int) -> Floats:
@@ -101,6 +109,45 @@ def _leading(logs: Floats, lead: Floats, mean: Mean) -> list[Floats]:
     ]
 
 
+def _records(logs: Floats) -> list[Floats]:
+    """With no population to go by, earlier waves say how much room this one has left."""
+    level = held(logs)
+    counts = np.expm1(level)
+    height = level - lagged(trailing_max(level, _MEMORY), 8)
+    burden = np.log1p(trailing_mean(counts, 13))
+    columns = (
+        height,
+        burden - lagged(trailing_max(burden, _MEMORY), 13),
+        level - np.log1p(trailing_mean(counts, 104)),
+        _common_mean(height, counts),
+    )
+    return [column / 1.5 for column in columns]
+
+
+def _foretold(logs: Floats, lead: Floats) -> list[Floats]:
+    """The target as a share of the leading signal's last few periods, as deaths are of cases."""
+    if np.isnan(lead).all():
+        return [lead] * 5
+    level, leading, changes = held(logs), np.expm1(held(lead)), period_changes(lead)
+    growth = np.nan_to_num(0.5 * changes + 0.3 * lagged(changes, 1)).clip(-0.55, 0.55)
+
+    def due(ahead: int) -> Floats:
+        known = (lagged(leading, lag, 0) for lag in range(len(_DELAYS) - ahead))
+        continued = (leading * np.exp(growth * step) for step in range(ahead, 0, -1))
+        return sum((share * each for share, each in zip(_DELAYS, (*continued, *known), strict=True)), np.zeros(1))
+
+    now, counts = due(0), np.expm1(level)
+    latest, usual = ((trailing_mean(counts, span) + 0.3 / span) / (trailing_mean(now, span) + 1) for span in (3, 8))
+    expected = np.log1p(usual * now)
+    return [
+        3 * (np.log1p(latest * now) - level),
+        3 * (expected - level),
+        2 * np.log(usual / lagged(usual, 3)),
+        4 * (np.log1p(usual * due(1)) - expected),
+        2 * (np.log1p(usual * due(3)) - expected),
+    ]
+
+
 def _calendar(day_of_year: Floats) -> list[Floats]:
     from_new_year = (day_of_year + _YEAR / 2) % _YEAR - _YEAR / 2
     angle = 2 * np.pi * day_of_year / _YEAR
@@ -123,11 +170,12 @@ def period_changes(logs: Floats) -> Floats:
 
 def common_change(logs: Floats) -> Floats:
     """The regions' mean change (..., 1, periods), weighted towards those whose counts are less noisy."""
-    changes = period_changes(logs)
-    counts = np.expm1(np.fmin(logs, lagged(logs, 1)))
-    weights = np.where(np.isfinite(changes), counts / (counts + 30), 0)
-    total = np.nansum(weights * changes.clip(-1.5, 1.5), axis=-2, keepdims=True)
-    return total / (weights.sum(axis=-2, keepdims=True) + 0.1)
+    return _common_mean(period_changes(logs).clip(-1.5, 1.5), np.expm1(np.fmin(logs, lagged(logs, 1))))
+
+
+def _common_mean(values: Floats, counts: Floats) -> Floats:
+    weights = np.where(np.isfinite(values), counts / (counts + 30), 0)
+    return np.nansum(weights * values, axis=-2, keepdims=True) / (weights.sum(axis=-2, keepdims=True) + 0.1)
 
 
 def _recent(series: Floats, periods: int) -> list[Floats]:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _MIDDLE = KNOTS.index(0.5)
 _CALIBRATION_WINDOWS = 3000
 _FEWEST_FOLDS = 5  # of the past; a member is kept from one
-_STEP_WEIGHTS = 1 / np.arange(1, STEPS + 1)  # errors grow with the step; this evens them out
+_STEP_WEIGHTS = np.arange(1, STEPS + 1) ** -1.3  # errors grow with the step, and the first steps matter most
 _TUNING_SHARE = 0.1  # of training's steps, and of its rate
 
 
@@ -86,12 +86,14 @@ class Network(Model):
         rows = _calibration_rows(windows, left_out_by >= 0, random)
         held_out = self.outputs(module, windows.inputs[rows])[left_out_by[rows], np.arange(len(rows))]
         errors = (windows.targets[rows] - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
+        # These are single members' errors. A bag's mean errs less, and is widened by its disagreement too.
+        say = 1 if self.members == 1 else 0.5
         return (
             training.weights_of(module)
             | view
             | {
                 "lead": np.array([lead], np.float64),
-                "stretches": stretches(held_out, windows.targets[rows], KNOTS),
+                "stretches": stretches(held_out, windows.targets[rows], KNOTS) ** say,
                 "correlation": step_correlation(errors),
             }
         )
@@ -146,7 +148,12 @@ class Network(Model):
         return Schedule("pinball", self.learning_rate, "adamw", weight_decay=0.1)
 
     def _draws(self, chances: list[Floats], steps: int, random: np.random.Generator) -> Integers:
-        return np.stack([random.choice(len(own), (steps, self.batch_size), p=own / own.sum()) for own in chances], 1)
+        """(steps, members, batch). Evenly spaced draws give each window its due, with less luck than free ones."""
+        count = steps * self.batch_size
+        spaced = (np.arange(count) + random.random((len(chances), 1))) / count
+        totals = np.cumsum(chances, axis=1)
+        rows = [total.searchsorted(own * total[-1], "right") for total, own in zip(totals, spaced, strict=True)]
+        return random.permuted(np.stack(rows), axis=1).reshape(len(chances), steps, -1).swapaxes(0, 1)
 
     def _module(self, inputs: Floats) -> "Forecaster":
         from lightning_modules.heads import Layout

@@ -118,7 +118,7 @@ class Probe:
             return inputs[usable].reshape(-1, self.window.size)[:, newest], curves.logs[usable]
 
         real, sizes = map(np.concatenate, zip(*map(seen, sources, leads), strict=True))
-        simulated, _ = seen(self.curves.simulated(np.random.default_rng(self.network.seed)), -1)
+        simulated, _ = seen(self.curves.simulated(np.random.default_rng(self.network.seed)), 0)
         alike = real[sizes >= self.curves.logs[self.latest] - _LIKE_SIZE]
         today = self.window.ravel()[newest]
         beyond_real = _beyond(today, alike if len(alike) >= _FEWEST_OF_LIKE_SIZE else real)

@@ -23,9 +23,9 @@ class QuantileNetwork(Network):
 
     members: int = 10
     width: int = 32
-    training_steps: int = 300
-    batch_size: int = 128
-    learning_rate: float = 0.015
+    training_steps: int = 320
+    batch_size: int = 80
+    learning_rate: float = 0.025
     from_format_1: bool = False  # set when such a file is loaded
 
     def read(self, curves: Curves, lead: int) -> Floats:
@@ -43,5 +43,6 @@ class QuantileNetwork(Network):
     def prepare(self, module: "Forecaster", years: float) -> None:
         # Two or three past years are easily mistaken for a law, so some members must do without the calendar.
         perceptron = cast("QuantilePerceptron", module)
-        perceptron.hide(slice(self.members // 2 if years > 1 else 0, None), SEASON)
-        perceptron.hide(slice(round(0.8 * self.members), None), CALENDAR)
+        seasonal = years / (years + 2) if years > 1 else 0
+        perceptron.hide(slice(round(seasonal * self.members), None), SEASON)
+        perceptron.hide(slice(round(0.9 * self.members), None), CALENDAR)

@@ -18,8 +18,9 @@ from epivane.core.names import match_name
 from epivane.core.steps import Step
 from epivane.models.base import Fitted
 from epivane.models.catalog import MODELS
+from epivane.models.curves import STEPS
 
-FORMAT = 2
+FORMAT = 3
 
 
 def save_model(fitted: Fitted, path: str | Path) -> None:
@@ -49,6 +50,8 @@ def load_model(path: str | Path) -> Fitted:
         raise InputError(f"A newer epivane saved {path}. Upgrade epivane to open it.")
     if description["format"] == 1:
         description, parameters = _from_format_1(description, parameters)
+    if description["format"] <= 2:
+        parameters = _from_format_2(parameters)
     return Fitted(
         _revive(description["model"]),
         description["signal"],
@@ -68,6 +71,18 @@ def _from_format_1(
         model["from_format_1"] = True
     renamed = {re.sub(r"^(median|gaps)\.", r"head.\1.", name): array for name, array in parameters.items()}
     return description | {"model": model}, renamed
+
+
+def _from_format_2(parameters: dict[str, Floats]) -> dict[str, Floats]:
+    """Its default networks lacked nine inputs, after the 31st, and the shortcut. Zero weights change nothing."""
+    changed = {}
+    for prefix in [name.removesuffix("visible") for name in parameters if name.endswith("visible")]:
+        for name, axis in ((f"{prefix}visible", 2), (f"{prefix}hidden.0.weight", 1)):
+            changed[name] = np.insert(parameters[name], [31] * 9, 0, axis)
+        members, inputs, _ = changed[f"{prefix}hidden.0.weight"].shape
+        changed[f"{prefix}shortcut.weight"] = np.zeros((members, inputs, STEPS))
+        changed[f"{prefix}shortcut.bias"] = np.zeros((members, 1, STEPS))
+    return parameters | {name: read_only(array) for name, array in changed.items()}
 
 
 def _describe(setting: Any) -> Any:

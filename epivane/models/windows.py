@@ -7,8 +7,9 @@ import numpy as np
 
 from epivane.core.arrays import Floats, Integers, Mask
 from epivane.models.curves import Curves
+from epivane.models.restaging import restaged
 
-_HALF_LIFE = 26  # weeks or months, of the extra weight on recent windows
+_HALF_LIFE = 13  # weeks or months, of the extra weight on recent windows
 _BLOCK = 8  # of them are held out together, since neighbouring windows share their targets
 _ENOUGH_WINDOWS = 500  # of a panel's own, for it to count as much as the simulations
 _DONOR_SHARE = 0.7  # against 1 for the panel and the simulations together
@@ -29,13 +30,14 @@ def gather_windows(
     read: Reader, own: Curves, lead: int, donors: Curves | None, random: np.random.Generator, is_lent: bool = False
 ) -> Windows:
     simulated = own.simulated(random)
-    parts = [_windows(own, read(own, lead), is_own=True), _windows(simulated, read(simulated, -1))]
+    parts = [_windows(own, read(own, lead), is_own=True), _windows(simulated, read(simulated, 0))]
     own_share = min(0.5, len(parts[0].inputs) / (len(parts[0].inputs) + _ENOUGH_WINDOWS * own.stride))
     if is_lent:
         own_share = max(own_share, _DONOR_SHARE / (1 + _DONOR_SHARE))
     shares = [own_share, 1 - own_share]
     if donors:
-        parts.append(_windows(donors, read(donors, donors.best_lead())))
+        lent = restaged(donors, own, random)
+        parts.append(_windows(lent, read(lent, donors.best_lead())))
         shares.append(_DONOR_SHARE)
     chances = np.concatenate([share * part.chances for share, part in zip(shares, parts, strict=True)])
     return Windows(
