@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PEERS := $(BIN:.venv/%=.peers/%)
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench replay
 
 run: .venv/run.stamp
 	$(BIN)/epivane app $(ARGS)
@@ -24,7 +25,17 @@ bench: .venv/dev.stamp
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.studies
-	$(if $(REPLAY),$(BIN)/python -m benchmarks.replay $(REPLAY))
+	$(if $(REPLAY),$(MAKE) replay)
+
+replay: .venv/dev.stamp .peers/peers.stamp
+	$(BIN)/python -m benchmarks.replay $(REPLAY) --peers $(PEERS)/python --split 2021-09-01
+	$(BIN)/python -m benchmarks.ablation $(REPLAY)
+
+# statsforecast needs an older pandas than ours.
+.peers/peers.stamp:
+	$(PYTHON) -m venv .peers
+	$(PEERS)/python -m pip install "statsforecast>=2.1,<3" pyarrow
+	touch $@
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -19,7 +19,7 @@ from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import find_origin, history, origins
-from epivane.sources.opening import SourceLike, open_dataset
+from epivane.sources.opening import SourceLike, open_dataset, open_donors
 from epivane.sources.reading.choices import Reading
 
 
@@ -42,7 +42,7 @@ def load(
     signal = dataset.find_signal(signal)
     period = dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
-    panel = history(dataset, signal, period, origin, None if donors is None else open_dataset(donors))
+    panel = history(dataset, signal, period, origin, open_donors(dataset, donors))
     return panel if regions is None else panel.select(dataset.find_regions(regions))
 
 
@@ -61,7 +61,8 @@ def forecast(
     """Train on every region up to `as_of`, and forecast `regions`, or else all that can be.
 
     `source` and `donors` are each a public source's name, a file's path, a frame, or what `read`
-    gives. The origin is the end of the last whole `step` on or before `as_of`.
+    gives. `flu` learns from `ili` too, unless `donors` is "none". The origin is the end of the last
+    whole `step` on or before `as_of`.
     """
     chosen = find_model(model)
     dataset = open_dataset(source, reading=Reading(signal=signal))
@@ -101,7 +102,7 @@ def rounds(
         horizon,
         refit_every,
         None if regions is None else tuple(dataset.find_regions(regions)),
-        None if donors is None else open_dataset(donors),
+        open_donors(dataset, donors),
     )
     if chosen.donors:
         chosen.past(chosen.origins[-1])  # donors that do not fit are refused now, not in every round
@@ -153,5 +154,5 @@ def situation(
     signal, period = dataset.find_signal(signal), dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
     regions = tuple(dataset.find_regions([dataset.default_region if region is None else region]))
-    lenders = None if donors is None else open_dataset(donors)
+    lenders = open_donors(dataset, donors)
     return Situation(dataset, signal, period, (origin,), horizon, regions=regions, donors=lenders, known_until=origin)

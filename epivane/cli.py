@@ -31,7 +31,7 @@ from epivane.evaluation.rounds import REFIT_EVERY
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, find_source
-from epivane.sources.dataset import Dataset
+from epivane.sources.dataset import NO_DONORS, Dataset
 from epivane.sources.opening import open_dataset
 from epivane.sources.reading.choices import ROLES, Reading
 
@@ -45,7 +45,9 @@ SourceArgument = Annotated[
 ]
 SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or the only one.")]
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
-DonorsOption = Annotated[str | None, typer.Option(help="Another source to learn from too.")]
+DonorsOption = Annotated[
+    str | None, typer.Option(help="Another source to learn from too, or none. Default: ili for flu.")
+]
 HorizonOption = Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")]
 ModelOption = Annotated[str, typer.Option(help="`epivane models` lists them.")]
 AsOfOption = Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")]
@@ -101,7 +103,7 @@ def forecast(
     elif format is Format.XLSX:
         raise InputError("A workbook needs --out FILE.xlsx.")
     dataset = _open(source, _reading(signal, read, column, only))
-    lenders = None if donors is None else _open(donors)
+    lenders = _open_donors(donors)
     with _progress("Training") as progress:
         result = api.forecast(
             dataset,
@@ -161,7 +163,7 @@ def write_brief(
         raise InputError(f"The threshold must be a count, not {threshold}.")
     work = read_project(project) if project else read_kept() if scenario else Project()
     dataset = _open(source, _reading(signal, read, column, only))
-    lenders = None if donors is None else _open(donors)
+    lenders = _open_donors(donors)
     situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
     saved = work.scenario_for(scenario, situation) if scenario else None
     chosen = dataset.find_regions(regions or [saved.region if saved else dataset.default_region])
@@ -224,7 +226,7 @@ def backtest(
         step=step,
         horizon=horizon,
         refit_every=refit_every,
-        donors=None if donors is None else _open(donors),
+        donors=_open_donors(donors),
     )
     rounds, blocks = study.rounds, []
     study.jobs()  # an unknown model is refused before the folder is made
@@ -313,11 +315,13 @@ def list_sources(context: typer.Context) -> None:
 
 @sources.command()
 def fetch(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
-    """Download sources now, or refresh them."""
+    """Download sources now, or refresh them. Those that they learn from come too."""
     for source in [find_source(name) for name in names]:
         with _progress(f"Downloading {source.name}") as progress:
             store.fetch(source, progress)
         print(f"{source.name}: {reports.holding(source)}")
+        for note in _open(source.name).notes if source.donors else ():
+            print(note, file=sys.stderr)
 
 
 def _as_text(result: Forecast, dataset: Dataset, format: Format) -> str:
@@ -343,6 +347,10 @@ def _reading(signal: str | None, read: list[str] | None, columns: list[str] | No
 def _open(source: str, reading: Reading | None = None) -> Dataset:
     with _progress(f"Downloading {source}") as progress:
         return open_dataset(source, progress, reading)
+
+
+def _open_donors(donors: str | None) -> Dataset | str | None:
+    return donors if donors is None or donors.strip().casefold() == NO_DONORS else _open(donors)
 
 
 @contextmanager

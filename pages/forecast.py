@@ -19,6 +19,8 @@ with page("Forecast"):
             f"{literal(source.title)}, with data up to **{wording.day(request.selection.origin)}**. "
             f"{literal(source.attribution)}"
         )
+        if donors := head.dataset.usual_donors and head.dataset.usual_donors.source:
+            st.caption(literal(f"Networks also learn from the past of: {donors.title}. {donors.attribution}"))
         if source.live and (stored := data.stored(source)):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"Updated weekly. {wording.freshness(stored, live=True)}", width="content")

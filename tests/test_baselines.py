@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import epivane
-from benchmarks import replay
+from benchmarks.replay import HubTask
 from epivane.core.quantiles import LEVELS, interval
 from tests.invented import panel
 
@@ -31,10 +31,10 @@ def test_steps_are_counted_from_the_last_report():
 
 
 @pytest.mark.parametrize("task", ["flu-2023", "flu-2024", "euro-cases-2021", "euro-deaths-2021"])
-def test_the_baseline_scores_as_the_hubs_own_does(hub_rounds, task):
-    hub = replay.hub_forecasts(hub_rounds / task)
-    ours = replay.replay(hub_rounds / task, "baseline", every=3)
-    scores = replay.score(ours, hub["baseline"], replay.truth(hub_rounds / task, hub))
+def test_the_baseline_scores_as_the_hubs_own_does(hub_rounds, real_data, task):
+    rounds = HubTask(hub_rounds / task)
+    hub, (ours, _) = rounds.hub, rounds.replay("baseline", every=3)
+    scores = rounds.score(ours)
     assert_allclose([scores["log WIS"], scores["count WIS"]], 1, atol=0.06)
     shared = ours.index.intersection(hub["baseline"].index)
     assert (ours.loc[shared, 0.5] == hub["baseline"].loc[shared, 0.5]).mean() > 0.9

@@ -8,14 +8,16 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import epivane
-from benchmarks import replay
+from benchmarks.replay import HubTask
 from epivane.analysis.outlook import summed_quantiles
 from epivane.core.quantiles import interval, normal_scores
 from epivane.core.steps import Step
 from epivane.evaluation.scores import covers, log_score
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.catalog import DEFAULT_MODEL
-from epivane.models.features import features
+from epivane.models.curves import Curves
+from epivane.models.features import INPUTS, features
+from epivane.models.restaging import restaged, stretch_between
 from lightning_modules.losses import pinball_loss
 from tests.invented import panel, waves
 
@@ -88,6 +90,31 @@ def test_donors_teach_a_pattern_that_a_short_history_cannot():
     assert with_donors < 0.7 * without
 
 
+def test_donors_are_redrawn_with_the_borrowers_swing_and_size():
+    wave = np.sin(np.arange(400) / 6) + np.zeros((20, 1))
+    own, donors = Curves(np.log1p(np.rint(np.exp(8 + 2 * wave)))), Curves(6 + wave)
+    assert stretch_between(donors, own) == pytest.approx(2, rel=0.03)
+    lent = restaged(donors, own, np.random.default_rng(0)).logs
+    assert lent.mean() == pytest.approx(8, abs=0.2)
+    assert lent.std() == pytest.approx(own.logs.std(), rel=0.08)
+    assert stretch_between(donors, Curves(own.logs[:, :4])) == 1  # too short to show a swing
+
+
+def test_a_leading_signal_foretells_what_is_worked_out_by_hand():
+    cases = np.concatenate([np.full(29, 1e7), [2e7]])[None]
+    deaths = np.full((1, 30), 1e5)
+    found = np.arctanh(features(np.log1p(deaths), np.log1p(cases), None)[0, -1] / 2.5) * 2.5
+    # A tenth of this week's cases are due now. Next week 27% are, and a tenth of next week's, √2 times as many.
+    assert found[38] / 4 == pytest.approx(np.log((0.1 * 2 * 2**0.5 + 0.27 * 2 + 0.63) / 1.1), abs=1e-3)
+    assert len(found) == len(INPUTS)
+
+
+def test_an_outbreak_that_has_just_taken_off_is_not_expected_to_fall(real_data):
+    result = epivane.forecast("jhu", as_of="2020-03-14", regions=["France", "US", "Spain"])
+    latest = epivane.load("jhu", as_of="2020-03-14", regions=result.regions).target[:, [-1]]
+    assert (result.median[:, :3] > 1.2 * latest).all()
+
+
 def test_daily_forecasts_keep_the_weekday_rhythm():
     rhythm = np.array([2.0, 1.5, 1.5, 1.0, 1.0, 0, 0])
     values = np.random.default_rng(0).poisson(1000 * np.tile(rhythm, 12)[:-3], (5, 81))
@@ -143,9 +170,8 @@ def test_calibration_recovers_a_known_spread_and_correlation():
 
 
 @pytest.mark.parametrize("task", ["flu-2023", "flu-2024", "euro-cases-2021", "euro-deaths-2021"])
-def test_it_beats_the_hub_baseline_on_real_rounds(hub_rounds, task):
-    hub = replay.hub_forecasts(hub_rounds / task)
-    ours = replay.replay(hub_rounds / task, DEFAULT_MODEL, every=4)
-    scores = replay.score(ours, hub["baseline"], replay.truth(hub_rounds / task, hub))
-    assert scores["log WIS"] <= 0.85
-    assert scores["95% held"] >= 0.88
+def test_it_beats_the_hub_ensemble_on_real_rounds(hub_rounds, real_data, task):
+    rounds = HubTask(hub_rounds / task)
+    scores = rounds.score(*rounds.replay(DEFAULT_MODEL, every=3))
+    assert scores["log ÷ hub"] < 1
+    assert 0.9 <= scores["95% held"] <= 0.98

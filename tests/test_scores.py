@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks import replay
+from benchmarks.replay import HubTask
 from epivane.core.quantiles import LEVELS
 from epivane.evaluation.scores import bias, covers, score_parts, weighted_interval_score
 
@@ -45,6 +45,6 @@ def test_the_bounds_count_as_inside():
     [("flu-2023", 5610, 0.746, 0.741), ("euro-deaths-2021", 5635, 0.561, 0.603)],
 )
 def test_the_replay_gives_the_hub_ensembles_their_known_scores(hub_rounds, task, scored, on_logs, on_counts):
-    hub = replay.hub_forecasts(hub_rounds / task)
-    scores = replay.score(hub["ensemble"], hub["baseline"], replay.truth(hub_rounds / task, hub))
+    rounds = HubTask(hub_rounds / task)
+    scores = rounds.score(rounds.hub["ensemble"])
     assert_allclose([scores["scored"], scores["log WIS"], scores["count WIS"]], [scored, on_logs, on_counts], atol=5e-4)

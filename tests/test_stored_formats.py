@@ -54,6 +54,7 @@ def test_a_project_in_format_1():
         # Every wrapper that changes a forecast, around a CNN-LSTM, a graph of regions and the default network.
         ("model-format-2", Step.WEEK, [[663, 1847, 4444], [288, 773, 1859], [138, 362, 893]]),
         ("daily-level-format-2", Step.DAY, [[1701, 1954, 2240], [526, 600, 678], [265, 305, 351]]),
+        ("model-format-3", Step.WEEK, [[1149, 1567, 2319], [457, 613, 883], [281, 352, 460]]),
     ],
 )
 def test_a_model_forecasts_as_it_did_when_saved_and_after_saving_again(name, step, as_saved, tmp_path):

@@ -11,6 +11,7 @@ import pandas as pd
 from epivane.core.names import listed
 from epivane.evaluation.backtest import BASELINE, Backtest
 from epivane.evaluation.relative import Difference
+from epivane.models.catalog import caveats
 
 NO_CHANGE = "the no-change baseline"
 HINDSIGHT = "The best of several is picked with hindsight, so it looks a little better than it will prove."
@@ -40,7 +41,8 @@ class Answered(Backtest, ABC):
         found = self.conclude() or Answer("There are not enough scored forecasts to give an answer.")
         if len(self.task_scores) and not self.task_scores["observed"].any():
             found = Answer(f"Every count {self.place} was 0 in these rounds, so they cannot tell models apart.")
-        return Answer(found.headline, found.details, [*found.warnings, *self._gaps(), *self._failures_in_words()])
+        warnings = [*found.warnings, *caveats(self.models), *self._gaps(), *self._failures_in_words()]
+        return Answer(found.headline, found.details, warnings)
 
     @property
     def has_news(self) -> bool:

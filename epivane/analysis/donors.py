@@ -17,7 +17,7 @@ from epivane.core.errors import NotEnoughDataError, SourceError, check_count
 from epivane.core.panel import Panel
 from epivane.evaluation.relative import relative_scores
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.study import Job, Study, baseline_job
+from epivane.evaluation.study import BorrowingStudy, Job, baseline_job
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.curves import Curves
@@ -34,6 +34,7 @@ def suggest_donors(rounds: Rounds, target: str) -> pd.DataFrame:
     `curves` is the cosine of the two regions' growth over the last 26 periods. `policies` is 1 less the mean gap in
     their stringency, over 50 points; it is blank if the index cannot be had. Regions with no case yet are left out.
     """
+    rounds = rounds.without_usual_donors()
     [target], origin = rounds.dataset.find_regions(target), rounds.origins[0]
     past = rounds.past(origin)
     theirs = lent(past, possible_donors(rounds, [target]))
@@ -111,7 +112,7 @@ class DonorTrial(Answered):
 
 
 @dataclass(frozen=True)
-class DonorStudy(Study[DonorTrial]):
+class DonorStudy(BorrowingStudy[DonorTrial]):
     """For each target, a model is trained on its `count` best suggestions, and others on as many random regions."""
 
     model: str | Model = DEFAULT_MODEL

@@ -17,7 +17,7 @@ from epivane.core.quantiles import LEVELS, interval
 from epivane.evaluation.backtest import Backtest, data_version
 from epivane.evaluation.replay import Block
 from epivane.evaluation.rounds import Rounds
-from epivane.models.catalog import MODELS
+from epivane.models.catalog import MODELS, caveats
 from epivane.sources import store
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.dataset import Dataset
@@ -113,7 +113,7 @@ def source_notes(dataset: Dataset) -> list[str]:
 
 def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:
     """What a reader of the numbers alone would miss."""
-    notes = source_notes(dataset)
+    notes = source_notes(dataset) + caveats([forecast.model])
     skipped = [f"No forecast for {region}: {reason}." for region, reason in forecast.skipped.items()]
     flagged = recent_oddities(dataset, forecast.signal, forecast.origin, forecast.regions)
     for lines, rest in (

@@ -38,7 +38,7 @@ class Situation(Rounds):
         return rounds
 
     def __repr__(self) -> str:
-        donors = f", donors={self.donors.name!r}" if self.donors else ""
+        donors = f", donors={self.named_donors!r}" if self.named_donors else ""
         return (
             f"epivane.situation({self.dataset.name!r}, signal={self.signal!r}, region={self.region!r}, "
             f"as_of='{self.origin.date()}', step='{self.step}', horizon={self.horizon}{donors})"

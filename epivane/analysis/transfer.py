@@ -16,7 +16,7 @@ from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.evaluation.relative import Difference
 from epivane.evaluation.replay import Block, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds, distinct_counts
-from epivane.evaluation.study import Job, Study, baseline_job
+from epivane.evaluation.study import BorrowingStudy, Job, baseline_job
 from epivane.models.base import Fitted, Model
 from epivane.models.catalog import DEFAULT_MODEL
 
@@ -103,7 +103,7 @@ class Gains(Answered):
 
 
 @dataclass(frozen=True)
-class TransferStudy(Study[Gains]):
+class TransferStudy(BorrowingStudy[Gains]):
     """The rounds' regions are the targets. `donors` are regions of the same source, or of the rounds' donor source.
 
     With no `donors`, all the other regions lend. For each of `lengths`, all is done again with only that many weeks

@@ -20,6 +20,7 @@ from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.core.quantiles import interval
 from epivane.core.steps import Step
 from epivane.evaluation.backtest import data_version
+from epivane.models.catalog import caveats
 
 _MOST_NOTES = 4  # of each kind, so that it stays on one page
 _MOST_ROWS = 8
@@ -127,6 +128,7 @@ def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[s
             "The model reads past reports alone. It knows nothing of new variants or policies, and does not "
             "anticipate late revisions.",
             f"The model is {model.name}{f', from {model.citation}' if model.citation else ''}.",
+            *caveats([model.name]),
         ],
         "Other scenarios": [
             f"{row['name']}: {situation.amount(row['expected'])} "

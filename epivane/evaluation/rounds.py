@@ -11,7 +11,7 @@ import pandas as pd
 from epivane.core.errors import InputError, NotEnoughDataError, check_count
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
-from epivane.sources.dataset import Dataset
+from epivane.sources.dataset import NO_DONORS, Dataset
 from epivane.sources.history import history, origins
 from epivane.sources.memory import Memory
 
@@ -50,10 +50,24 @@ class Rounds:
             "step": self.step.value,
             "horizon": self.horizon,
             "refit_every": self.refit_every,
-            "donors": self.donors and self.donors.name,
+            "donors": self.named_donors,
         }
         spelled = ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
         return f"epivane.rounds({self.dataset.name!r}, {spelled})"
+
+    @property
+    def named_donors(self) -> str | None:
+        """None for the dataset's usual ones, which a call need not name."""
+        if self.donors is self.dataset.usual_donors:
+            return None
+        return self.donors.name if self.donors else NO_DONORS
+
+    def without_usual_donors(self) -> Self:
+        """For studies of borrowing, in which only donors that were asked for may lend."""
+        dataset = self.dataset
+        if dataset.panel.donors:  # a panel from `epivane.load` carries its own
+            dataset = replace(dataset, panel=replace(dataset.panel, donors=None))
+        return replace(self, dataset=dataset, donors=self.donors if self.named_donors else None)
 
     @property
     def key(self) -> Hashable:

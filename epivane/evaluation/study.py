@@ -79,8 +79,17 @@ class Study(ABC, Generic[Result]):
 
     def trainable(self, model: str | Model) -> Model:
         if not (found := self.seeded(model)).learns:
-            raise InputError(f"{found.name} is a fixed rule, which learns nothing. Choose a network.")
+            raise InputError(f"{found.name} learns nothing here: it is a fixed rule, or pretrained. Choose a network.")
         return found
+
+
+@dataclass(frozen=True)
+class BorrowingStudy(Study[Result]):
+    """One that chooses the donors itself."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "rounds", self.rounds.without_usual_donors())
 
 
 def model_job(block: Rounds, label: str, model: Model) -> Job:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,8 @@ class Projection:
 @dataclass(frozen=True)
 class Model(ABC):
     """A shorter horizon must give the first steps of a longer one, so that one fit serves them all."""
+
+    caveat: ClassVar[str] = ""  # said beside its forecasts and scores
 
     seed: int = 0
     citation: str = field(default="", compare=False, repr=False, kw_only=True)

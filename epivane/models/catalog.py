@@ -1,5 +1,6 @@
 """The models by name. One line here offers a model everywhere and puts it under the contract test."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from epivane.core.errors import InputError
@@ -8,6 +9,7 @@ from epivane.models import published
 from epivane.models.architectures import Architecture, Transformer
 from epivane.models.base import Model
 from epivane.models.baselines import Baseline, LastValue, StraightLine
+from epivane.models.chronos import Chronos
 from epivane.models.fine_tuning import FineTuned
 from epivane.models.markov import MarkovCorrected
 from epivane.models.published import BEN_YAHIA, HONG, LI, MA, PANDIANCHERY
@@ -32,6 +34,7 @@ MODELS: dict[str, Model] = {
         Baseline(),
         LastValue(),
         StraightLine(),
+        Chronos(citation="Ansari et al., 2025, arXiv:2510.15821"),
         FineTuned(base=_network(_INDRNN, HONG), citation=HONG),
         _network(_INDRNN, HONG),
         _network(_LSTM, HONG),
@@ -77,3 +80,9 @@ def find_model(model: str | Model) -> Model:
         return MODELS[match_name(model, MODELS, "model")]
     except InputError as error:
         raise InputError(f"{error} `epivane models` lists them all.") from None
+
+
+def caveats(names: Iterable[str]) -> list[str]:
+    """Those of the named models, wrapped or not."""
+    listed = " ".join(names)
+    return [model.caveat for model in MODELS.values() if model.caveat and model.name in listed]

@@ -43,6 +43,7 @@ class Source:
     regions: int = 0  # how many a whole download reports on
     atlas: str | None = None  # the map that its regions are on
     live: bool = False
+    donors: str | None = None  # the source that its forecasts also learn from, unless told otherwise
     notes: tuple[str, ...] = ()
 
     @property
@@ -164,6 +165,7 @@ _SOURCES = (
         regions=53,
         atlas="us-states",
         live=True,
+        donors="ili",
         notes=(
             "US is the national total. Some states have blank weeks between May and October 2024.",
             "The latest weeks are often revised after they are first published.",

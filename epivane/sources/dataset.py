@@ -37,6 +37,7 @@ class Unrepaired(NamedTuple):
 
 
 EVERYTHING = Unrepaired(None, None, None)
+NO_DONORS = "none"  # in place of their source, to do without the usual ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +46,14 @@ class Dataset:
     places: Mapping[str, Place]
     totals: Mapping[str, Floats] = field(default_factory=dict)  # the running totals, where those were given
     source: Source | None = None  # None for a user's own table
-    notes: tuple[str, ...] = ()  # what reading that table left out
+    notes: tuple[str, ...] = ()  # what reading it left out
     needs_signal: bool = False  # it has several, and none is the obvious one
     own_atlas: str | None = None  # the map that a table's regions were matched to
     marks: Mapping[str, Integers] = field(default_factory=dict)  # the oddities that a table itself declares
     versions: Mapping[str, Versions] = field(default_factory=dict)
     may_be_unfinished: bool = False  # its last period; publishers of the public sources wait for theirs to end
     unrepaired: tuple[Unrepaired, ...] = ()
+    usual_donors: "Dataset | None" = None  # what its forecasts also learn from, unless told otherwise
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

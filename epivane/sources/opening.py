@@ -9,7 +9,7 @@ from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SERIES_SOURCES
-from epivane.sources.dataset import Dataset
+from epivane.sources.dataset import NO_DONORS, Dataset
 from epivane.sources.public import read_public
 from epivane.sources.reading.choices import LOCAL, Reading
 from epivane.sources.reading.columns import Table
@@ -34,6 +34,15 @@ def open_dataset(source: SourceLike, progress: Progress = ignore_progress, readi
     if isinstance(source, str | Path):
         return read_public(SERIES_SOURCES[match_name(str(source), SERIES_SOURCES, "source")], progress)
     return Dataset.of(source) if isinstance(source, Panel) else source
+
+
+def open_donors(dataset: Dataset, donors: SourceLike | None, progress: Progress = ignore_progress) -> Dataset | None:
+    """Those that are named, or else the dataset's usual ones."""
+    if donors is None:
+        return dataset.usual_donors
+    if isinstance(donors, str) and donors.strip().casefold() == NO_DONORS:
+        return None
+    return open_dataset(donors, progress)
 
 
 def open_table(source: str | Path | pd.DataFrame, sheet: str | None = None) -> Table:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from epivane.core.errors import SourceError
 from epivane.core.panel import Panel
 from epivane.core.paths import SHIPPED_DATA
 from epivane.core.progress import Progress, ignore_progress
@@ -51,7 +52,17 @@ def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset
         levels=source.levels,
         ceilings=np.array([100 if source.is_percentage else place.population or np.inf for place in places.values()]),
     )
-    return Dataset(panel, places, totals, source)
+    return _with_donors(Dataset(panel, places, totals, source), source, progress)
+
+
+def _with_donors(dataset: Dataset, source: Source, progress: Progress) -> Dataset:
+    """A stored source must stay usable with no network, so donors that cannot be had are a note and no error."""
+    if source.donors is None:
+        return dataset
+    try:
+        return replace(dataset, usual_donors=read_public(SOURCES[source.donors], progress))
+    except SourceError as error:
+        return replace(dataset, notes=(f"Forecasts usually learn from {source.donors} too, but now do not. {error}",))
 
 
 def _places(connection: Connection) -> dict[str, Place]:

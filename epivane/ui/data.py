@@ -79,7 +79,7 @@ def open_source(source: Source) -> tuple[Dataset, int]:
         return upload.dataset, int(upload.dataset.fingerprint, 16)  # which changes when a repair is undone
     if store.needs_download(source):
         download(source)
-    copy = _copy(source)
+    copy = _copy(source) + (_copy(SOURCES[source.donors]) if source.donors else 0)
     return _dataset(source.name, copy), copy
 
 

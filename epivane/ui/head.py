@@ -13,7 +13,7 @@ from epivane.project.contents import Saved
 from epivane.sources.catalog import Source
 from epivane.sources.dataset import Dataset
 from epivane.ui import controls, data, sharing
-from epivane.ui.frame import PAGES
+from epivane.ui.frame import PAGES, literal
 from epivane.ui.link import Link, replace_view
 from epivane.ui.training import worker
 
@@ -55,7 +55,10 @@ def open_source(link: Link) -> Head:
     source, notices = controls.choose_source(link), st.container()
     with notices:
         try:
-            return Head(link, source, *data.open_source(source), notices)
+            dataset, copy = data.open_source(source)
         except SourceError:
             link.show_problems()  # which may be why this source was tried
             raise
+        for note in dataset.notes if dataset.source else ():  # an upload's are on the Data page
+            st.info(literal(note), icon=":material/cloud_off:")
+    return Head(link, source, dataset, copy, notices)

@@ -31,7 +31,7 @@ def default_targets(dataset: Dataset) -> list[str]:
 
 def choose_donors(setup: Setup) -> tuple[Rounds, list[str] | None]:
     """The rounds with their donor source, if that is another, and the regions that lend."""
-    rounds = setup.rounds
+    rounds = setup.rounds.without_usual_donors()
     others = {
         name: source.title
         for name, source in SERIES_SOURCES.items()
