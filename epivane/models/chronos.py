@@ -32,7 +32,7 @@ class Chronos(Model):
         pipeline, curves = _pipeline(), Curves.of(history.only(history.signal))
         # A region has no say before its first case: that it is listed at all may be news from the future.
         started = (curves.logs > 0).any(axis=1)
-        logs = np.zeros((len(started), STEPS, len(pipeline.quantiles)))
+        logs = np.zeros((len(curves.logs), STEPS, len(pipeline.quantiles)))
         if started.any():
             series = curves.logs[started, None].astype(np.float32)  # (regions, 1 signal, periods)
             outputs = pipeline.predict(series, STEPS, _REGIONS_AT_ONCE, cross_learning=True)

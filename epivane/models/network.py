@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 _MIDDLE = KNOTS.index(0.5)
 _CALIBRATION_WINDOWS = 3000
 _FEWEST_FOLDS = 5  # of the past; a member is kept from one
-_STEP_WEIGHTS = np.arange(1, STEPS + 1) ** -1.3  # errors grow with the step, and the first steps matter most
+# Errors grow with the step, and the first steps matter most.
+_STEP_WEIGHTS: Floats = np.arange(1, STEPS + 1, dtype=np.float64) ** -1.3
 _TUNING_SHARE = 0.1  # of training's steps, and of its rate
 
 
