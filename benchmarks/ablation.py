@@ -17,7 +17,6 @@ from epivane.models.base import Model
 from epivane.models.curves import Curves
 from epivane.models.features import INPUTS
 from epivane.models.fine_tuning import FineTuned
-from epivane.models.markov import MarkovCorrected
 from epivane.models.quantile_network import QuantileNetwork
 
 
@@ -49,7 +48,6 @@ VARIANTS = {
     "No earlier waves": Variant(Blinkered(hidden=("earlier waves",))),
     "One member": Variant(QuantileNetwork(members=1)),
     "With fine-tuning": Variant(FineTuned(base=QuantileNetwork())),
-    "With the Markov correction": Variant(MarkovCorrected(base=QuantileNetwork())),
 }
 
 
