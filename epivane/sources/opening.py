@@ -36,13 +36,13 @@ def open_dataset(source: SourceLike, progress: Progress = ignore_progress, readi
     return Dataset.of(source) if isinstance(source, Panel) else source
 
 
-def open_donors(dataset: Dataset, donors: SourceLike | None, progress: Progress = ignore_progress) -> Dataset | None:
+def open_donors(dataset: Dataset, donors: SourceLike | None) -> Dataset | None:
     """Those that are named, or else the dataset's usual ones."""
     if donors is None:
         return dataset.usual_donors
     if isinstance(donors, str) and donors.strip().casefold() == NO_DONORS:
         return None
-    return open_dataset(donors, progress)
+    return open_dataset(donors)
 
 
 def open_table(source: str | Path | pd.DataFrame, sheet: str | None = None) -> Table:
