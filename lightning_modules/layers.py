@@ -47,7 +47,7 @@ class Dropout(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         if not (self.training and self.rate):
             return inputs
-        return inputs * self.members.uniform(*inputs.shape[1:]).ge_(self.rate).div_(1 - self.rate)
+        return inputs * self.members.uniform(*inputs.shape[1:]).ge_(self.rate).div_(1 - self.rate).to(inputs.device)
 
 
 class Convolution(nn.Module):

@@ -55,10 +55,15 @@ def known_mean(values: Floats, axis: int) -> Floats:
     return np.nansum(values, axis) / np.where(count > 0, count, np.nan)
 
 
+def running_count(mask: Mask) -> Floats:
+    """How often `mask` has held, up to and including each position."""
+    return mask.astype(np.int32).cumsum(axis=-1, dtype=np.int32).astype(np.float64)  # adding floats is slower
+
+
 def trailing_mean(values: Floats, periods: int) -> Floats:
     """The mean of the known values among the last `periods`, at each position."""
     sums = np.nancumsum(values, axis=-1)
-    counts = np.isfinite(values).cumsum(axis=-1, dtype=np.float64)
+    counts = running_count(np.isfinite(values))
     count = counts - lagged(counts, periods, 0)
     return (sums - lagged(sums, periods, 0)) / np.where(count > 0, count, np.nan)
 

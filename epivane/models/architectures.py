@@ -29,6 +29,10 @@ class Architecture(ABC):
         """How many other regions' curves it reads."""
         return 0
 
+    def units(self, window: int) -> int:
+        """A rough measure of its arithmetic: the values that it works out for each of eight periods."""
+        return 64 * window
+
     @abstractmethod
     def build(self, layout: "Layout") -> "Forecaster": ...
 
@@ -59,6 +63,10 @@ class Recurrent(Architecture):
         text += f", after convolutions of {listed(self.convolutions)}" if self.convolutions else ""
         return f"{'Layers' if len(self.widths) > 1 else 'One layer'} of {text}."
 
+    def units(self, window: int) -> int:
+        gates = {"lstm": 4, "gru": 3}.get(self.cell, 1)
+        return (gates * (1 + self.bidirectional) * sum(self.widths) + sum(self.convolutions)) * window // 8 + 1
+
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.recurrent import RecurrentNetwork
 
@@ -75,6 +83,9 @@ class Dense(Architecture):
     @property
     def summary(self) -> str:
         return f"Dense layers of {listed(self.widths)} units."
+
+    def units(self, window: int) -> int:
+        return sum(self.widths) // 4 + 1
 
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.perceptron import DenseNetwork
@@ -96,6 +107,9 @@ class Convolutional(Architecture):
     @property
     def summary(self) -> str:
         return f"Convolutions of {listed(self.widths)} filters along time{', with pooling' * self.pooled}."
+
+    def units(self, window: int) -> int:
+        return sum(self.widths) * window // 8 + 1
 
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.convolutional import ConvolutionalNetwork
@@ -124,6 +138,9 @@ class Transformer(Architecture):
     @property
     def peers(self) -> int:
         return PEERS if self.graph == "regions" else 0
+
+    def units(self, window: int) -> int:
+        return self.layers * ((12 if self.graph else 6) * self.width + self.feed_forward) * window // 8
 
     def build(self, layout: "Layout") -> "Forecaster":
         from lightning_modules.transformer import TimeSeriesTransformer, TransformerGCN, TransformerRegionGCN

@@ -1,7 +1,7 @@
 """The one interface: a `Model` is settings, and fitting it gives a `Fitted` that forecasts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar, NamedTuple, Self
 
@@ -12,7 +12,7 @@ from epivane.core.arrays import Floats, Integers, is_whole, previous_index, read
 from epivane.core.errors import InputError, LeakError, NotEnoughDataError, check_count
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
-from epivane.core.progress import Progress, ignore_progress
+from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.core.steps import Step
 
 Parameters = Mapping[str, Floats]
@@ -56,10 +56,45 @@ class Model(ABC):
     def summary(self) -> str: ...
 
     def fit(self, history: Panel, horizon: int, progress: Progress = ignore_progress) -> "Fitted":
+        return self.fit_each([history], horizon, progress)[0]
+
+    def fit_each(
+        self,
+        histories: Sequence[Panel],
+        horizon: int,
+        progress: Progress = ignore_progress,
+        *,
+        seeds: Sequence[int] | None = None,
+    ) -> list["Fitted"]:
+        """What `fit` gives for each history, each with its own of `seeds`. Small networks train as one tensor."""
+        seeds = [self.seed] * len(histories) if seeds is None else seeds
+        if len(seeds) != len(histories):
+            raise InputError(f"Give a seed for each of the {len(histories)} histories, not {len(seeds)}.")
+        models = [replace(self, seed=seed) for seed in seeds]
+        for history in histories:
+            self.check(history, horizon)
+        return [
+            Fitted(model, history.signal, history.step, int(horizon), history.last_seen, frozen)
+            for model, history, learned in zip(
+                models, histories, self.learn_each(histories, seeds, progress), strict=True
+            )
+            for frozen in [{name: read_only(array) for name, array in learned.items()}]
+        ]
+
+    def check(self, history: Panel, horizon: int) -> None:
+        """Refuses, before any training, what cannot be fitted."""
         history.step.check_horizon(horizon)
-        _reasons_to_skip(self, history)  # refuses before any training
-        parameters = {name: read_only(array) for name, array in self.learn(history, progress).items()}
-        return Fitted(self, history.signal, history.step, int(horizon), history.last_seen, parameters)
+        _reasons_to_skip(self, history)
+
+    @property
+    def effort(self) -> float:
+        """Roughly how long a fit takes, where the default model's takes 1."""
+        return float(self.learns)
+
+    @property
+    def fits_at_once(self) -> int:
+        """How many it is worth giving to `fit_each` in one call."""
+        return 1
 
     @property
     def learns(self) -> bool:
@@ -72,6 +107,12 @@ class Model(ABC):
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         return {}
 
+    def learn_each(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
+        return [
+            replace(self, seed=seed).learn(history, portion(progress, number, len(histories)))
+            for number, (history, seed) in enumerate(zip(histories, seeds, strict=True))
+        ]
+
     def tune(
         self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
     ) -> Parameters:
@@ -83,6 +124,17 @@ class Model(ABC):
 
     @abstractmethod
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection: ...
+
+
+@dataclass(frozen=True)
+class Batched(Model):
+    """Learns from many histories at once, and from one as a batch of one. No fit may depend on the others."""
+
+    def learn(self, history: Panel, progress: Progress) -> Parameters:
+        return self.learn_each([history], [self.seed], progress)[0]
+
+    @abstractmethod
+    def learn_each(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]: ...
 
 
 @dataclass(frozen=True, eq=False)

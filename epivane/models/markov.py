@@ -1,5 +1,6 @@
 """Ma et al.'s error correction, for any model: if its errors have persisted, expect them to go on."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -11,7 +12,17 @@ from epivane.core.progress import Progress, portion
 from epivane.models.base import Model, Parameters, Projection
 from epivane.models.chain import STATES, Chain
 from epivane.models.curves import count_scale, logged
-from epivane.models.wrapping import Wrapper, errors_in_spreads, nest, outcomes, part, recent_origins, replayed, spread
+from epivane.models.wrapping import (
+    Wrapper,
+    errors_in_spreads,
+    nest,
+    outcomes,
+    part,
+    recent_origins,
+    replayed,
+    reseeded,
+    spread,
+)
 
 _LARGEST_ERROR = 3  # spreads; so that one late report does not set its state's mean
 _PRIOR_MOVES = 50  # with this many counted, half the correction is made
@@ -31,9 +42,17 @@ class MarkovCorrected(Wrapper):
     def summary(self) -> str:
         return f"{self.base.summary} A Markov chain over its recent errors corrects it."
 
-    def learn(self, history: Panel, progress: Progress) -> Parameters:
-        chain = Chain.of(held_out_errors(self.inner, history, portion(progress, 0, 2)), self.states)
-        return nest("chain", asdict(chain)) | nest("base", self.inner.learn(history, portion(progress, 1, 2)))
+    @property
+    def effort(self) -> float:
+        return 2 * self.base.effort
+
+    def learn_each(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
+        learned = super().learn_each(histories, seeds, portion(progress, 0, 2))
+        for fit, (history, seed) in enumerate(zip(histories, seeds, strict=True)):
+            report = portion(portion(progress, 1, 2), fit, len(seeds))
+            chain = Chain.of(held_out_errors(reseeded(self.base, seed), history, report), self.states)
+            learned[fit] = {**nest("chain", asdict(chain)), **learned[fit]}
+        return learned
 
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
         projection, chain = super().project(parameters, history, horizon), Chain(**part("chain", parameters))

@@ -1,24 +1,26 @@
 """What every network in the catalog gets: log counts, changes as targets, and calibrated quantiles."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from epivane.core.arrays import Floats, Integers, Mask
+from epivane.core.arrays import Floats
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
-from epivane.core.progress import Progress
+from epivane.core.progress import Progress, portion
 from epivane.core.steps import Step
-from epivane.models.base import Layer, Model, Parameters, Projection
+from epivane.models.base import Batched, Layer, Parameters, Projection
 from epivane.models.calibration import step_correlation, stretches
+from epivane.models.course import Course
 from epivane.models.curves import KNOT_SCORES, KNOTS, STEPS, Curves
 from epivane.models.daily_levels import DailyLevels
 from epivane.models.features import Input
 from epivane.models.loading import load_torch
-from epivane.models.windows import Windows, gather_windows, latest_windows
+from epivane.models.windows import latest_windows
 from lightning_modules.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -26,15 +28,15 @@ if TYPE_CHECKING:
     from lightning_modules.heads import Layout
 
 _MIDDLE = KNOTS.index(0.5)
-_CALIBRATION_WINDOWS = 3000
-_FEWEST_FOLDS = 5  # of the past; a member is kept from one
+# Past this many units a step is all arithmetic, and past this many fits a larger batch only costs memory.
+_UNITS_AT_ONCE, _MOST_AT_ONCE = 1300, 18
 # Errors grow with the step, and the first steps matter most.
 _STEP_WEIGHTS: Floats = np.arange(1, STEPS + 1, dtype=np.float64) ** -1.3
 _TUNING_SHARE = 0.1  # of training's steps, and of its rate
 
 
 @dataclass(frozen=True, kw_only=True)
-class Network(Model):
+class Network(Batched):
     """A subclass says what its module reads, and builds it."""
 
     reads_daily_levels: ClassVar[bool] = False
@@ -43,6 +45,11 @@ class Network(Model):
     training_steps: int
     batch_size: int
     learning_rate: float
+
+    @property
+    @abstractmethod
+    def units(self) -> int:
+        """Of one member, as a rough measure of its arithmetic."""
 
     @abstractmethod
     def read(self, curves: Curves, lead: int) -> Floats:
@@ -55,49 +62,66 @@ class Network(Model):
         """What each value of one flattened window is, for explanations."""
         return []
 
-    def prepare(self, module: "Forecaster", years: float) -> None:
-        """Called before training, with the length of the longest history."""
+    def prepare(self, module: "Forecaster", members: slice, years: float) -> None:
+        """Called before training, with one fit's members and the length of its longest history."""
 
     def periods_needed(self, step: Step) -> int:
         return 4 * step.per_week
 
-    def learn(self, history: Panel, progress: Progress) -> Parameters:
+    @property
+    def effort(self) -> float:
+        return self.training_steps / 300 * (0.4 + self.members * self.units / 400)
+
+    @property
+    def fits_at_once(self) -> int:
+        return min(max(_UNITS_AT_ONCE // (self.members * self.units), 1), _MOST_AT_ONCE)
+
+    def learn_each(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
+        firsts = range(0, len(histories), self.fits_at_once)
+        return [
+            parameters
+            for number, first in enumerate(firsts)
+            for batch in [slice(first, first + self.fits_at_once)]
+            for parameters in self._learn_as_one(histories[batch], seeds[batch], portion(progress, number, len(firsts)))
+        ]
+
+    def _learn_as_one(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
         load_torch()
         from epivane.models import training
 
-        random = np.random.default_rng(self.seed)
+        views, courses = [self._view(history) for history in histories], []
+        for view, history, seed in zip(views, histories, seeds, strict=True):
+            progress(0)
+            own, donors = curves_for(view, history), history.donors and curves_for(view, history.donors)
+            shape = (self.training_steps, self.members, self.batch_size)
+            courses.append(Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape))
+
+        module = self._module(courses[0].table.inputs, seeds)
+        places = [slice(fit * self.members, (fit + 1) * self.members) for fit in range(len(seeds))]
+        for course, members in zip(courses, places, strict=True):
+            self.prepare(module, members, course.years)
+        inputs, targets, draws = training.joined([(*course.table, course.draws) for course in courses])
+        training.train(module, self._schedule, inputs, targets, _STEP_WEIGHTS, draws, progress)
+        return [
+            self._calibrated(training.weights_of(module, members), course) | view
+            for course, members, view in zip(courses, places, views, strict=True)
+        ]
+
+    def _view(self, history: Panel) -> dict[str, Floats]:
         by_day = self.reads_daily_levels and history.step is Step.DAY and history.is_level
-        view = {"by_day": np.ones(1)} if by_day else {}
-        own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
-        lead = own.best_lead()
-        windows = gather_windows(self.read, own, lead, donors, random, history.is_lent)
+        return {"by_day": np.ones(1)} if by_day else {}
 
-        # Each member is kept from its own share of the past, on which its errors are then honest.
-        # With few members, the shares that none is kept from include the newest.
-        folds = max(self.members, _FEWEST_FOLDS)
-        left_out_by = np.where(windows.blocks < 0, -1, (windows.blocks + (self.members - folds) // 2) % folds)
-        left_out_by[left_out_by >= self.members] = -1
-        chances = [windows.chances * (left_out_by != member) for member in range(self.members)]
-
-        module = self._module(windows.inputs)
-        self.prepare(module, max(own.years, donors.years if donors else 0))
-        draws = self._draws(chances, self.training_steps, random)
-        training.train(module, self._schedule, windows.inputs, windows.targets, _STEP_WEIGHTS, draws, progress)
-
-        rows = _calibration_rows(windows, left_out_by >= 0, random)
-        held_out = self.outputs(module, windows.inputs[rows])[left_out_by[rows], np.arange(len(rows))]
-        errors = (windows.targets[rows] - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
+    def _calibrated(self, weights: dict[str, Floats], course: Course) -> dict[str, Floats]:
+        inputs, truth = course.held_out
+        held_out = self.outputs(self.restored(weights, inputs), inputs)[course.kept_from, np.arange(len(inputs))]
+        errors = (truth - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
         # These are single members' errors. A bag's mean errs less, and is widened by its disagreement too.
         say = 1 if self.members == 1 else 0.5
-        return (
-            training.weights_of(module)
-            | view
-            | {
-                "lead": np.array([lead], np.float64),
-                "stretches": stretches(held_out, windows.targets[rows], KNOTS) ** say,
-                "correlation": step_correlation(errors),
-            }
-        )
+        return weights | {
+            "lead": np.array([course.lead], np.float64),
+            "stretches": stretches(held_out, truth, KNOTS) ** say,
+            "correlation": step_correlation(errors),
+        }
 
     def tune(
         self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
@@ -106,15 +130,15 @@ class Network(Model):
         from epivane.models import training
 
         own = curves_for(parameters, history)
-        windows = latest_windows(self.read, own, int(parameters["lead"][0]), int(np.sum(own.dates > since)))
-        if not len(windows.inputs):
+        windows = latest_windows(self, own, int(parameters["lead"][0]), int(np.sum(own.dates > since)))
+        if not len(windows.chances):
             return parameters
-        module = training.restore(self._module(windows.inputs), parameters)
-        steps = max(round(_TUNING_SHARE * self.training_steps), 2)
-        draws = self._draws([windows.chances] * self.members, steps, np.random.default_rng(self.seed))
+        steps, random = max(round(_TUNING_SHARE * self.training_steps), 2), np.random.default_rng(self.seed)
+        table, draws = windows.drawn([windows.chances] * self.members, steps, self.batch_size, random)
+        module = self.restored(parameters, table.inputs)
         schedule = replace(self._schedule, learning_rate=_TUNING_SHARE * self.learning_rate, weight_decay=0)
         train = training.train_head if head_only else training.train
-        train(module, schedule, windows.inputs, windows.targets, _STEP_WEIGHTS, draws, progress)
+        train(module, schedule, *table, _STEP_WEIGHTS, draws, progress)
         return {**parameters, **training.weights_of(module)}
 
     def project(self, parameters: Parameters, history: Panel, horizon: int) -> Projection:
@@ -148,26 +172,18 @@ class Network(Model):
     def _schedule(self) -> Schedule:
         return Schedule("pinball", self.learning_rate, "adamw", weight_decay=0.1)
 
-    def _draws(self, chances: list[Floats], steps: int, random: np.random.Generator) -> Integers:
-        """(steps, members, batch). Evenly spaced draws give each window its due, with less luck than free ones."""
-        count = steps * self.batch_size
-        spaced = (np.arange(count) + random.random((len(chances), 1))) / count
-        totals = np.cumsum(chances, axis=1)
-        rows = [total.searchsorted(own * total[-1], "right") for total, own in zip(totals, spaced, strict=True)]
-        return random.permuted(np.stack(rows), axis=1).reshape(len(chances), steps, -1).swapaxes(0, 1)
-
-    def _module(self, inputs: Floats) -> "Forecaster":
+    def _module(self, inputs: Floats, seeds: Sequence[int] = (0,)) -> "Forecaster":
         from lightning_modules.heads import Layout
         from lightning_modules.layers import Members
 
         window, channels = (1, *inputs.shape[1:])[-2:]
-        return self.build(Layout(Members([self.seed], self.members), window, channels, KNOTS, STEPS))
+        return self.build(Layout(Members(seeds, self.members), window, channels, KNOTS, STEPS))
 
     def restored(self, parameters: Parameters, inputs: Floats) -> "Forecaster":
         load_torch()
         from epivane.models import training
 
-        return training.restore(self._module(inputs), parameters)
+        return training.restore(self._module(inputs, [self.seed]), parameters)
 
     def _run(self, module: "Forecaster", inputs: Floats, encoded: bool = False) -> Floats:
         from epivane.models import training
@@ -181,11 +197,3 @@ class Network(Model):
 
 def curves_for(parameters: Parameters, panel: Panel) -> Curves:
     return (DailyLevels if "by_day" in parameters else Curves).of(panel)
-
-
-def _calibration_rows(windows: Windows, is_held_out: Mask, random: np.random.Generator) -> Integers:
-    """Held-out windows, favouring those that training favours."""
-    rows = np.flatnonzero(is_held_out)
-    if not len(rows):
-        return rows
-    return np.unique(random.choice(rows, _CALIBRATION_WINDOWS, p=windows.chances[rows] / windows.chances[rows].sum()))

@@ -28,6 +28,10 @@ class QuantileNetwork(Network):
     learning_rate: float = 0.025
     from_format_1: bool = False  # set when such a file is loaded
 
+    @property
+    def units(self) -> int:
+        return self.width
+
     def read(self, curves: Curves, lead: int) -> Floats:
         days = None if curves.dates.empty else curves.dates.day_of_year.to_numpy(np.float64)
         return features(curves.logs, curves.leading(lead), days, format_1_mean if self.from_format_1 else trailing_mean)
@@ -40,9 +44,9 @@ class QuantileNetwork(Network):
 
         return QuantilePerceptron(layout, self.width)
 
-    def prepare(self, module: "Forecaster", years: float) -> None:
+    def prepare(self, module: "Forecaster", members: slice, years: float) -> None:
         # Two or three past years are easily mistaken for a law, so some members must do without the calendar.
         perceptron = cast("QuantilePerceptron", module)
         seasonal = years / (years + 2) if years > 1 else 0
-        perceptron.hide(slice(round(seasonal * self.members), None), SEASON)
-        perceptron.hide(slice(round(0.9 * self.members), None), CALENDAR)
+        perceptron.hide(slice(members.start + round(seasonal * self.members), members.stop), SEASON)
+        perceptron.hide(slice(members.start + round(0.9 * self.members), members.stop), CALENDAR)

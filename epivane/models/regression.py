@@ -1,7 +1,6 @@
 """Networks that map given windows to one number: the meta-learners, and the papers' own protocols."""
 
 import math
-import time
 import timeit
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from epivane.core.arrays import Floats, Integers
 from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.models.architectures import Architecture
 from epivane.models.base import Parameters
-from epivane.models.loading import load_torch
+from epivane.models.loading import load_torch, training_clock
 from lightning_modules.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -97,23 +96,21 @@ def regress(
     batches = _batches(draws, max(_WEIGHTS_AT_ONCE // _size(_build(architecture, shape, [0])), 1))
     trained = {}
     for number, members in enumerate(batches):
-        start = time.process_time()
+        start = training_clock()
         module = _build(architecture, shape, [seed] * len(members))
         if tuning:
             names = tuning[0].weights
             training.restore(
                 module, {name: np.concatenate([tuning[m].weights[name] for m in members]) for name in names}
             )
-        inputs, targets = (np.concatenate(part) for part in zip(*(lessons[m] for m in members), strict=True))
-        firsts = np.cumsum([0, *(len(lessons[m].targets) for m in members[:-1])])
-        rows = np.stack([draws[m] for m in members], axis=1) + firsts[:, None]
+        inputs, targets, rows = training.joined([(*lessons[m], draws[m][:, None]) for m in members])
         train = training.train_head if tuning else training.train
         losses = train(
             module, plan.schedule, inputs, targets[:, None], 1, rows, portion(progress, number, len(batches))
         )
-        seconds, weights = (time.process_time() - start) / len(members), training.weights_of(module)
+        seconds = (training_clock() - start) / len(members)
         for place, member in enumerate(members):
-            own = {name: array[place : place + 1] for name, array in weights.items()}
+            own = training.weights_of(module, slice(place, place + 1))
             trained[member] = Regressor(architecture, shape, own, losses[:, place], seconds)
     return [trained[member] for member in range(len(lessons))]
 

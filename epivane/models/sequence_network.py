@@ -34,6 +34,10 @@ class SequenceNetwork(Network):
     def summary(self) -> str:
         return self.architecture.summary
 
+    @property
+    def units(self) -> int:
+        return self.architecture.units(self.window)
+
     def read(self, curves: Curves, lead: int) -> Floats:
         return sequences(curves, lead, self.window, self.architecture.peers)
 

@@ -72,6 +72,10 @@ class Stacking(Model):
         kind = self.name.removeprefix("stacking-").upper()
         return f"{listed(learner.name for learner in self.learners)}, combined by a meta-learner ({kind})."
 
+    @property
+    def effort(self) -> float:
+        return (1 + self.folds) * sum(learner.effort for learner in self.learners) + 1
+
     def periods_needed(self, step: Step) -> int:
         return max(learner.periods_needed(step) for learner in self.learners)
 

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -10,8 +10,10 @@ import torch
 from pytorch_lightning import Trainer
 
 from epivane.core.arrays import Floats, Integers
+from epivane.core.errors import InputError
 from epivane.core.progress import Progress, loss_watcher
 from epivane.models.base import Layer
+from epivane.models.loading import DEVICE, chosen_device
 from lightning_modules.base import Batch, Forecaster
 from lightning_modules.schedule import Schedule
 
@@ -35,6 +37,14 @@ def one_thread() -> Iterator[None]:
 
 def tensor(array: Floats) -> torch.Tensor:
     return torch.tensor(array, dtype=torch.float32)
+
+
+def joined(tables: Sequence[tuple[Floats, Floats, Integers]]) -> tuple[Floats, Floats, Integers]:
+    """The inputs, targets and draws of several fits, as those of one network that has all their members."""
+    inputs, targets, draws = zip(*tables, strict=True)
+    firsts = np.cumsum([0, *map(len, targets[:-1])])
+    moved = [own + first for own, first in zip(draws, firsts, strict=True)]
+    return np.concatenate(inputs), np.concatenate(targets), np.concatenate(moved, axis=1)
 
 
 def train(
@@ -62,9 +72,18 @@ def train(
     network.schedule, network.losses = schedule, []
     with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on loaders and hardware
-        trainer = Trainer(accelerator="cpu", devices=1, max_steps=len(draws), barebones=True)
+        trainer = Trainer(accelerator=_accelerator(), devices=1, max_steps=len(draws), barebones=True)
         trainer.fit(network.train(), batches())
     return np.array(network.losses)
+
+
+def _accelerator() -> str:
+    available = {"cpu": lambda: True, "cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    if (name := chosen_device()) not in available:
+        raise InputError(f"{DEVICE} must be cpu, cuda or mps, not {name!r}.")
+    if not available[name]():
+        raise InputError(f"{DEVICE} asks for {name}, but torch {torch.__version__} finds no such GPU. Unset it.")
+    return name
 
 
 def train_head(
@@ -101,9 +120,9 @@ def layers_of(network: Forecaster) -> list[Layer]:
     return sorted((layer for layer in layers if layer.size), key=lambda layer: layer.is_head)
 
 
-def weights_of(network: Forecaster) -> dict[str, Floats]:
+def weights_of(network: Forecaster, members: slice = slice(None)) -> dict[str, Floats]:
     """Arrays whose first axis is the members."""
-    return {name: weights.double().numpy() for name, weights in network.state_dict().items()}
+    return {name: weights[members].double().numpy() for name, weights in network.state_dict().items()}
 
 
 def restore(network: Forecaster, weights: Mapping[str, Floats]) -> Forecaster:

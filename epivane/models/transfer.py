@@ -6,9 +6,7 @@ import numpy as np
 
 from epivane.core.names import match_name
 from epivane.core.panel import Panel
-from epivane.core.progress import Progress
-from epivane.models.base import Parameters
-from epivane.models.wrapping import Wrapper, nest
+from epivane.models.wrapping import Wrapper
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +26,3 @@ class Transferred(Wrapper):
         # The paper chose Maharashtra for having the most cases.
         worst_hit = history.regions[int(np.nansum(history.target, axis=1).argmax())]
         return history.select([match_name(self.donor or worst_hit, history.regions, "region")])
-
-    def learn(self, history: Panel, progress: Progress) -> Parameters:
-        return nest("base", self.inner.learn(self.taught(history), progress))

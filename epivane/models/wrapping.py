@@ -10,16 +10,16 @@ import pandas as pd
 from epivane.core.arrays import Floats, lagged
 from epivane.core.errors import InputError, NotEnoughDataError
 from epivane.core.panel import Panel
-from epivane.core.progress import Progress, portion
+from epivane.core.progress import Progress
 from epivane.core.quantiles import LEVELS, MEDIAN, interval
 from epivane.core.steps import Step
-from epivane.models.base import Layer, Model, Parameters, Projection
+from epivane.models.base import Batched, Layer, Model, Parameters, Projection
 
 _SPREADS = (0.02, 0.7)  # the least and the most, on the log scale
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wrapper(Model):
+class Wrapper(Batched):
     """Behaves as `base` does, except where a subclass says otherwise."""
 
     base: Model
@@ -35,6 +35,18 @@ class Wrapper(Model):
     def taught(self, history: Panel) -> Panel:
         """What of the history `base` learns from."""
         return history
+
+    @property
+    def effort(self) -> float:
+        return self.base.effort
+
+    @property
+    def fits_at_once(self) -> int:
+        return self.base.fits_at_once
+
+    def learn_each(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
+        taught, seeds = [self.taught(history) for history in histories], [self.base.seed + seed for seed in seeds]
+        return [nest("base", learned) for learned in self.base.learn_each(taught, seeds, progress)]
 
     def periods_needed(self, step: Step) -> int:
         return self.base.periods_needed(step)
@@ -85,15 +97,19 @@ def replayed(
     The folds are in time order, and the model is fitted at the first date of each that has enough before it.
     """
     quantiles = np.full((len(history.regions), len(origins), horizon, len(LEVELS)), np.nan)
-    for number, fold in enumerate(np.array_split(np.arange(len(origins)), folds)):
-        fitted, report = None, portion(progress, number, folds)
-        for position in fold:
-            with suppress(NotEnoughDataError):
-                past = history.until(origins[position])
-                fitted = fitted or model.fit(past, horizon, report)
-                forecast = fitted.predict(past)
-                quantiles[pd.Index(history.regions).isin(forecast.regions), position] = forecast.quantiles
-                report(1)
+    pasts = {}
+    for position, origin in enumerate(origins):
+        with suppress(NotEnoughDataError):
+            model.check(past := history.until(origin), horizon)
+            pasts[position] = past
+    split = np.array_split(np.arange(len(origins)), folds)
+    usable = [positions for fold in split if (positions := [position for position in fold if position in pasts])]
+    fits = model.fit_each([pasts[positions[0]] for positions in usable], horizon, progress)
+    for fitted, positions in zip(fits, usable, strict=True):
+        for position in positions:
+            progress(1)
+            forecast = fitted.predict(pasts[position])
+            quantiles[pd.Index(history.regions).isin(forecast.regions), position] = forecast.quantiles
     return quantiles
 
 

@@ -17,6 +17,7 @@ from epivane.core.arrays import (
     lagged,
     next_index,
     previous_index,
+    running_count,
     trailing_max,
     trailing_mean,
 )
@@ -68,7 +69,12 @@ def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) ->
     parts = [
         _repair_counts(reported[rows], step, None if totals is None else totals[rows], rounded) for rows in batches
     ]
-    return Repair(np.concatenate([part.values for part in parts]), np.concatenate([part.flags for part in parts]))
+    values, flags = np.concatenate([part.values for part in parts]), np.concatenate([part.flags for part in parts])
+    if step is not Step.MONTH:
+        collapsed = _collapses(values, step.per_week)
+        values[collapsed] = np.nan
+        flags[collapsed & (flags != Oddity.DUMP) & (flags != Oddity.CORRECTION)] = Oddity.INCOMPLETE
+    return Repair(values, flags)
 
 
 def _repair_counts(reported: Floats, step: Step, totals: Floats | None, rounded: np.ufunc) -> Repair:
@@ -89,31 +95,29 @@ def _repair_counts(reported: Floats, step: Step, totals: Floats | None, rounded:
         owed = np.isnan(totals) & (previous_index(np.isfinite(totals)) >= 0)
 
     sharing = false_zero | owed | runs.is_report
-    shares = runs.total(sharing)
+    turn = runs.so_far(sharing)
+    shares = at(turn, runs.closed)
     report = at(reported, runs.closed)
     # A report for n periods is about n times the usual one. Believe it from sqrt(n), halfway in ratio.
     large_enough = report >= usual * (runs.length + 1) / np.sqrt(shares)
-    caught_up = sharing & (shares > 1) & (report > 0) & (large_enough | (runs.total(owed) > 0))
+    caught_up = sharing & (shares > 1) & (report > 0) & (large_enough | runs.has(owed))
 
     values = np.where(false_zero | (reported < 0), np.nan, reported)
-    turn = runs.so_far(sharing)
     share = rounded(report * turn / shares) - rounded(report * (turn - 1) / shares)  # these add up exactly
     values = np.where(caught_up, share, values)
 
     dumps = np.zeros(values.shape, bool)
     for _ in range(2):  # a dump hides a smaller one that follows it
         dumps |= _dumps(values, runs, step)
-        values = np.where(dumps | (caught_up & (runs.total(dumps) > 0)), np.nan, values)
-    if step is Step.DAY:
-        values = np.where(_short_gaps(values, runs), rounded(_estimates(values)), values)
-    collapsed = _collapses(values, cycle) & (step is not Step.MONTH)
-    values = np.where(collapsed, np.nan, values)
+        values[dumps | (caught_up & runs.has(dumps))] = np.nan
+    if step is Step.DAY and (rows := (gaps := _short_gaps(values, runs)).any(axis=1)).any():
+        values[gaps] = rounded(_estimates(values[rows]))[gaps[rows]]
 
     # A first running total is no period's count, but it was reported.
     blank = np.isnan(reported if totals is None else totals)
     flags = np.select(
-        [dumps, reported < 0, collapsed, caught_up & runs.is_report, false_zero | blank],
-        [Oddity.DUMP, Oddity.CORRECTION, Oddity.INCOMPLETE, Oddity.CATCH_UP, Oddity.UNREPORTED],
+        [dumps, reported < 0, caught_up & runs.is_report, false_zero | blank],
+        [Oddity.DUMP, Oddity.CORRECTION, Oddity.CATCH_UP, Oddity.UNREPORTED],
     )
     return Repair(values, flags)
 
@@ -122,7 +126,7 @@ class _Runs:
     """Each series cut into runs: any zeros and blanks, then the report that ends them."""
 
     def __init__(self, reported: Floats) -> None:
-        self.is_report: Mask = np.nan_to_num(reported) != 0
+        self.is_report: Mask = np.abs(reported) > 0
         self.closed = next_index(self.is_report)  # this run's report; past the end if still awaited
         self.opened = np.full(reported.shape, -1)  # the report before this run
         self.opened[:, 1:] = previous_index(self.is_report)[:, :-1]
@@ -130,12 +134,17 @@ class _Runs:
 
     def so_far(self, mask: Mask) -> Floats:
         """How often `mask` holds in this run, up to and including each period."""
-        counts = mask.cumsum(axis=1, dtype=np.float64)
-        return counts - np.nan_to_num(at(counts, self.opened))
+        counts = running_count(mask)
+        return counts - np.fmax(at(counts, self.opened), 0)
 
-    def total(self, mask: Mask) -> Floats:
-        """How often `mask` holds in this run; NaN for a run with no report yet."""
-        return at(self.so_far(mask), self.closed)
+    def has(self, mask: Mask) -> Mask:
+        """Whether `mask` holds anywhere in this run, if that has its report."""
+        rows, periods = len(mask), mask.shape[1]
+        reports = self.closed + (periods + 1) * np.arange(rows)[:, None]
+        marked = np.zeros((rows, periods + 1), bool)
+        marked.ravel()[reports[mask]] = True
+        marked[:, periods] = False
+        return marked.take(reports)
 
 
 def _usual_rate(reported: Floats, runs: _Runs, cycle: int) -> Floats:
@@ -169,18 +178,19 @@ def _dumps(values: Floats, runs: _Runs, step: Step) -> Mask:
 
 def _collapses(values: Floats, cycle: int) -> Mask:
     """The weeks, counted back from the last day, that hold a small fraction of the two believed before them."""
-    collapsed = np.zeros(values.shape, bool)
+    start = values.shape[1] % cycle
+    weeks = values[:, start:].reshape(len(values), -1, cycle).sum(axis=-1).T
+    collapsed = np.zeros(weeks.shape, bool)
     last, before_last, age = np.zeros((3, len(values)))
-    for first in range(values.shape[1] % cycle, values.shape[1], cycle):
-        week = values[:, first : first + cycle].sum(axis=1)
+    for number, week in enumerate(weeks):
         level = np.minimum(last, before_last)
         fell = (week < level / COLLAPSE_RATIO) & (level >= SMALLEST_COLLAPSE) & (age < LONGEST_COLLAPSE)
         fell &= 2 * last >= before_last  # an outbreak that has just halved may really be ending
-        collapsed[:, first : first + cycle] = fell[:, None]
+        collapsed[number] = fell
         believed = np.isfinite(week) & ~fell
-        last, before_last = np.where(believed, [week, last], [last, before_last])
+        last, before_last = np.where(believed, week, last), np.where(believed, last, before_last)
         age = np.where(believed, 0, age + 1)
-    return collapsed
+    return np.pad(collapsed.T.repeat(cycle, axis=1), ((0, 0), (start, 0)))
 
 
 def unfinished(values: Floats, cycle: int) -> Mask:
