@@ -80,7 +80,7 @@ class HubTask:
 
     def auto_ets(self, python: Path) -> tuple[pd.DataFrame, float]:
         with tempfile.TemporaryDirectory() as folder:
-            script, out = Path(__file__).with_name("auto_ets.py"), Path(folder) / "forecasts.parquet"
+            script, out = Path(__file__).parent / "peers" / "auto_ets.py", Path(folder) / "forecasts.parquet"
             subprocess.run([python, script, self.folder / "vintages.parquet", self.signal, out], check=True)
             table = pd.read_parquet(out)
         return by_task(table), table["seconds"].iloc[0] / table["origin"].nunique()

@@ -115,11 +115,17 @@ def backtest(
     *,
     seed: int = 0,
     forecasts: Sequence[str | Path] = (),
+    scheduler: str | None = None,
+    journal: str | Path | None = None,
     progress: Progress = ignore_progress,
     **options: Any,
 ) -> Leaderboard:
-    """Forecast from past dates with each model and the baseline, and score them. `options` are those of `rounds`."""
-    return comparison(source, models, seed, forecasts, **options).run(progress)
+    """Forecast from past dates with each model and the baseline, and score them. `options` are those of `rounds`.
+
+    It runs on all cores, or on the Dask cluster at `scheduler`. Finished jobs are kept in the folder `journal`, and
+    a call with the same folder does not do them again.
+    """
+    return comparison(source, models, seed, forecasts, **options).run(progress, scheduler=scheduler, journal=journal)
 
 
 def comparison(

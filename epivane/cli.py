@@ -26,7 +26,7 @@ from epivane.core.export import to_csv
 from epivane.core.forecast import Forecast
 from epivane.core.progress import Progress
 from epivane.core.steps import DEFAULT_HORIZON
-from epivane.evaluation import hubverse
+from epivane.evaluation import hubverse, journal
 from epivane.evaluation.rounds import REFIT_EVERY
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.sources import store
@@ -59,6 +59,9 @@ ColumnOption = Annotated[
     list[str] | None, typer.Option("--column", metavar="COLUMN=ROLE", help=f"Its role: {', '.join(ROLES)}.")
 ]
 OnlyOption = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Read only the rows that have it.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler. Default: all local cores.")
+]
 
 
 class Format(StrEnum):
@@ -202,11 +205,15 @@ def backtest(
     step: StepOption = None,
     donors: DonorsOption = None,
     seed: Annotated[int, typer.Option(min=0, help="Another one starts the networks afresh.")] = 0,
+    scheduler: SchedulerOption = None,
     read: ReadOption = None,
     column: ColumnOption = None,
     only: OnlyOption = None,
 ) -> None:
-    """Forecast from past dates, each time with nothing later, and score the models beside the baseline."""
+    """Forecast from past dates, each time with nothing later, and score the models beside the baseline.
+
+    If it is interrupted, run it again to go on.
+    """
     paths = {name: out / name for name in ("scores.csv", "forecasts.csv", "failures.csv", "provenance.json")}
     for path in paths.values():
         _check_not_input(path, source, donors, *map(str, forecasts or ()))
@@ -232,7 +239,7 @@ def backtest(
     study.jobs()  # an unknown model is refused before the folder is made
     out.mkdir(parents=True, exist_ok=True)
     with _progress("Backtesting") as progress:
-        for block in study.parts(progress):
+        for block in study.parts(progress, scheduler=scheduler, journal=out / journal.FOLDER):
             blocks.append(block)
             print(reports.block_note(rounds, block), file=sys.stderr)
     result = study.result(blocks)
@@ -240,6 +247,7 @@ def backtest(
     provenance = result.provenance | {"models": {label: repr(model) for label, model in study.contenders.items()}}
     for path, text in zip(paths.values(), (*tables, json.dumps(provenance, indent=2) + "\n"), strict=True):
         path.write_text(text, encoding="utf-8")
+    journal.clear(out / journal.FOLDER)
     sys.stdout.write(reports.leaderboard(result))
     left_out = dict.fromkeys(f"{each.model}: {note}" for each in study.submissions for note in each.notes)
     for note in (*rounds.dataset.notes, *left_out, f"The forecasts and scores are in {out}."):
@@ -283,11 +291,13 @@ def reproduce(
     seeds: Annotated[int, typer.Option(min=1, max=100, help="Run this many, and give their mean and spread.")] = 1,
     experiments: Annotated[list[str] | None, typer.Option("--experiment", help="Only this one. Repeatable.")] = None,
     full: Annotated[bool, typer.Option("--full", help="The paper's whole schedule and search. Takes hours.")] = False,
-    search: Annotated[
-        str | None, typer.Option(metavar="N|grid", help="benyahia: search N settings, or all. Run again to resume.")
-    ] = None,
+    search: Annotated[str | None, typer.Option(metavar="N|grid", help="benyahia: search N settings, or all.")] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
-    """Run a paper's experiments beside naive forecasts, and say which of its claims hold."""
+    """Run a paper's experiments beside naive forecasts, and say which of its claims hold.
+
+    If it is interrupted, run it again to go on.
+    """
     from epivane.papers import running  # no other command needs Altair
     from epivane.papers.catalog import find_paper
     from epivane.papers.results import report
@@ -300,6 +310,7 @@ def reproduce(
             full=full,
             search=int(search) if search and search.isdecimal() else search,
             experiments=experiments or (),
+            scheduler=scheduler,
             progress=progress,
         )
     sys.stdout.write(report(find_paper(paper), results))

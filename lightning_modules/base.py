@@ -56,13 +56,15 @@ class Forecaster(LightningModule):
         self.head.requires_grad_(True)
         self.head_only = True
 
-    def training_step(self, batch: Batch) -> Tensor:
+    def member_losses(self, batch: Batch) -> Tensor:
         outputs = self.decode(batch.inputs) if self.head_only else self(batch.inputs)
         if self.schedule.loss == "pinball":
-            losses = pinball_loss(outputs, batch.targets, batch.weights, self.head.levels)
-        else:
-            loss = squared_loss if self.schedule.loss == "mse" else percentage_loss
-            losses = loss(outputs, batch.targets, batch.weights)
+            return pinball_loss(outputs, batch.targets, batch.weights, self.head.levels)
+        loss = squared_loss if self.schedule.loss == "mse" else percentage_loss
+        return loss(outputs, batch.targets, batch.weights)
+
+    def training_step(self, batch: Batch) -> Tensor:
+        losses = self.member_losses(batch)
         self.losses.append(losses.tolist())
         return losses.sum()  # not the mean, so that a member's gradient does not depend on how many there are
 

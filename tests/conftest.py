@@ -15,6 +15,12 @@ def workspace(tmp_path, monkeypatch):
     return tmp_path / "workspace"
 
 
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    """Models that record what they are shown must run in this process. test_spreading.py lifts this."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+
 @pytest.fixture(scope="session")
 def mirror():
     if MIRROR is None:

@@ -177,7 +177,7 @@ def test_only_the_leaking_stack_changes_with_the_last_test_day(hurried, monkeypa
 def test_the_search_job_records_its_best_trial_and_resumes(hurried, monkeypatch, tmp_path):
     monkeypatch.setitem(benyahia.GRID, "units", (16,))
     first, again = (
-        benyahia.search("Tunisia", Protocol.LEAKING, False, Run(trials=trials, folder=tmp_path), ignore_progress)
+        benyahia.search("Tunisia", Protocol.LEAKING, False, "dnn", Run(trials=trials, folder=tmp_path), ignore_progress)
         for trials in (2, 1)
     )
     pd.testing.assert_frame_equal(first.results(), again.results())

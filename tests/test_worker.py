@@ -3,16 +3,23 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
 import pytest
+from numpy.testing import assert_array_equal
 
+import epivane
 from epivane.core.errors import InputError
 from epivane.core.paths import APP_ROOT
 from epivane.core.progress import loss_watcher
+from epivane.ui import turns
 from epivane.ui import worker as worker_module
-from epivane.ui.worker import Task, Worker
+from epivane.ui.turns import Task
+from epivane.ui.worker import Worker
+from tests.invented import briefly, panel, waves
+from tests.waiting import wait_until
 
 
 def logged(log, name, release=None, *, progress):
@@ -142,6 +149,81 @@ def test_forecasts_go_before_background_work_which_stops_when_abandoned(worker, 
     assert log.read_text() == "acb"
 
 
+def test_a_forecast_interrupts_a_long_job_which_then_goes_on_where_it_was(worker, log, tmp_path):
+    search = task(log, "a", tmp_path / "go", background=True)
+    start(worker, "one", search)
+    assert result(worker, "two", task(log, "b")) == "b"
+    (tmp_path / "go").touch()
+    assert result(worker, "one", search) == "a"
+    assert log.read_text() == "ab"
+
+
+@pytest.mark.parametrize("background", [True, False], ids=["a study", "a slow forecast"])
+def test_one_viewers_endless_work_does_not_hold_up_anothers_study(worker, log, tmp_path, monkeypatch, background):
+    monkeypatch.setattr(worker_module, "SLICE", 0.1)
+    monkeypatch.setattr(turns, "URGENT_FOR", 0.1)
+    start(worker, "one", task(log, "a", tmp_path / "never", background))
+    assert result(worker, "two", task(log, "b", background=True)) == "b"
+    worker.cancel("one")
+
+
+def test_few_jobs_are_under_way_at_once_and_a_forecast_still_has_a_place(worker, log, tmp_path, monkeypatch):
+    monkeypatch.setattr(worker_module, "SLICE", 0.05)
+    for name in "abc":
+        start(worker, name, task(log, name, tmp_path / "never", background=True))
+    assert worker.ask("d", [task(log, "d", background=True)], 1)[0].share is None
+    assert result(worker, "e", task(log, "e")) == "e"
+    worker.ask("a", [])  # paused or running, it is abandoned, and gives up its place
+    assert result(worker, "d", task(log, "d", background=True)) == "d"
+    assert log.read_text() == "abced"
+    worker.cancel("b"), worker.cancel("c")
+
+
+def test_the_viewer_who_has_had_least_goes_next_and_one_who_has_left_is_dropped(log, monkeypatch):
+    queue = turns.Turns()
+    queue.want("busy", [task(log, "a", background=True), task(log, "b", background=True)])
+    queue.want("new", [task(log, "c", background=True)])
+    queue.charge((log, "a"), 5)
+    assert queue.first(lambda each: each.key != (log, "a")).key == (log, "c")
+    queue.charge((log, "c"), 6)
+    assert queue.first(lambda each: each.key != (log, "a")).key == (log, "b")
+    monkeypatch.setattr(turns, "VIEWER_GONE_AFTER", 0)
+    assert queue.wanted() == set()
+
+
+def test_a_network_that_is_paused_learns_what_it_would_have(worker, monkeypatch):
+    monkeypatch.setattr(worker_module, "SLICE", 0)
+    history = panel(waves(3, 30))
+    models = [replace(briefly(epivane.MODELS["dnn"], 400), seed=seed) for seed in (0, 1)]
+    tasks, together = [Task(model, partial(model.fit, history, 4), True) for model in models], False
+    while not all(status.finished for status in statuses_of(worker, tasks)):
+        together |= all(0 < (status.share or 0) < 1 for status in statuses_of(worker, tasks))
+    assert together
+    for model, status in zip(models, statuses_of(worker, tasks), strict=True):
+        assert_array_equal(status.result.predict(history).quantiles, model.fit(history, 4).predict(history).quantiles)
+
+
+def statuses_of(worker, tasks):
+    """Each task has a viewer of its own."""
+    return [worker.ask(each.key, [each], 0.01)[0] for each in tasks]
+
+
+def test_a_second_process_takes_what_the_first_is_too_busy_for(log, tmp_path):
+    with closing(Worker(processes=2)) as worker:
+        tasks = [task(log, "a"), task(log, "b", tmp_path / "never", True), task(log, "c", background=True)]
+        wait_until(lambda: worker.ask("one", tasks)[2].finished)
+        assert worker.ask("one", tasks)[1].share == 0.5
+
+
+def test_paused_work_is_redone_when_its_process_is_killed(worker, log, tmp_path):
+    paused, running = task(log, "a", tmp_path / "go", background=True), task(log, "b", tmp_path / "go")
+    start(worker, "one", paused)
+    start(worker, "two", running)
+    os.kill(worker.process_id, signal.SIGTERM)
+    (tmp_path / "go").touch()
+    assert [result(worker, "one", paused), result(worker, "two", running)] == ["a", "b"]
+
+
 def test_a_killed_process_is_replaced_and_its_work_redone(worker, log, tmp_path):
     slow = task(log, "a", tmp_path / "go")
     start(worker, "one", slow)
@@ -161,7 +243,7 @@ from tests.test_worker import Worker, start, task
 class Counting(Worker):
     def _start_process(self):
         print("started", flush=True)
-        super()._start_process()
+        return super()._start_process()
 start(Counting(), "one", task(Path({str(log)!r}), "a", Path({str(tmp_path / "never")!r})))
 """
     stopped = subprocess.run([sys.executable, "-c", script], cwd=APP_ROOT, capture_output=True, text=True)

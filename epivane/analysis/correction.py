@@ -17,9 +17,10 @@ from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.evaluation.bootstrap import margin
+from epivane.evaluation.jobs import Job, baseline_job, for_all_regions
 from epivane.evaluation.replay import Block, Failures, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
+from epivane.evaluation.study import Study
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.chain import STATES, Chain
@@ -163,7 +164,10 @@ class MarkovStudy(Study[Corrections]):
         return [
             job
             for block in self.rounds.blocks()
-            for job in (baseline_job(block), Job(model.name, _measure, for_all_regions(block), (model,), arms=3))
+            for job in (
+                baseline_job(block),
+                Job(model.name, _measure, for_all_regions(block), (model,), arms=3, effort=2 * model.effort),
+            )
         ]
 
     def result(self, parts: Sequence[Any]) -> Corrections:

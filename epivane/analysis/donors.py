@@ -15,9 +15,10 @@ from epivane.analysis.transfer import borrow
 from epivane.core.arrays import Floats, known_mean, lagged
 from epivane.core.errors import NotEnoughDataError, SourceError, check_count
 from epivane.core.panel import Panel
+from epivane.evaluation.jobs import Job, baseline_job
 from epivane.evaluation.relative import relative_scores
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.study import BorrowingStudy, Job, baseline_job
+from epivane.evaluation.study import BorrowingStudy
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.curves import Curves
@@ -146,7 +147,7 @@ class DonorStudy(BorrowingStudy[DonorTrial]):
         for block in self.rounds.blocks():
             jobs.append(baseline_job(block))
             jobs += [
-                Job(label, borrow, replace(block, regions=(target,)), (label, model, donors, ()))
+                Job(label, borrow, replace(block, regions=(target,)), (label, model, donors, ()), effort=model.effort)
                 for target, sets in self.sets.items()
                 for label, donors in sets.items()
             ]

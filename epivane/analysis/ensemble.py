@@ -15,9 +15,10 @@ from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.evaluation.backtest import BASELINE
+from epivane.evaluation.jobs import Job, baseline_job, for_all_regions
 from epivane.evaluation.replay import Attempt, Block, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
+from epivane.evaluation.study import Study
 from epivane.models.base import Fitted
 from epivane.models.published import BEN_YAHIA_NETWORKS
 from epivane.models.stacking import META_LEARNER, Lesson, Stacking
@@ -92,13 +93,13 @@ class EnsembleStudy(Study[Ensembles]):
 
     def jobs(self) -> list[Job]:
         settings = (self.contenders, tuple(map(self.stacked, META_LEARNERS)))
-        arms = len(self.contenders) + len(META_LEARNERS) + 1
+        arms, effort = len(self.contenders) + len(META_LEARNERS) + 1, self.stack.effort + len(META_LEARNERS)
         return [
             job
             for block in self.rounds.blocks()
             for job in (
                 baseline_job(block),
-                Job("members and meta-learners", _combine, for_all_regions(block), settings, arms),
+                Job("members and meta-learners", _combine, for_all_regions(block), settings, arms, effort=effort),
             )
         ]
 

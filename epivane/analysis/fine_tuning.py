@@ -12,9 +12,10 @@ from epivane.analysis.answers import Answer, Answered, capitalised, opening, ver
 from epivane.core.errors import NotEnoughDataError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
+from epivane.evaluation.jobs import Job, baseline_job, for_all_regions
 from epivane.evaluation.replay import Attempt, Block, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds, distinct_counts
-from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
+from epivane.evaluation.study import Study
 from epivane.models.base import Fitted, Model
 from epivane.models.catalog import DEFAULT_MODEL
 
@@ -113,11 +114,12 @@ class FineTuningStudy(Study[Updates]):
             for update in (HEAD_ONLY, ALL_LAYERS)
         )
         first, *later = (
-            Job(label, _retrain, rounds, (label, model, self.updated_until(amount)))
+            Job(label, _retrain, rounds, (label, model, self.updated_until(amount)), effort=model.effort)
             for amount in most_first
             for label in [self.label(FROM_SCRATCH, amount)]
         )
-        tune = Job("pre-training and tuning", _tune, rounds, (model, self.pretrained_until, tunings), 1 + len(tunings))
+        settings, effort = (model, self.pretrained_until, tunings), model.effort * (1 + len(tunings) / 10)
+        tune = Job("pre-training and tuning", _tune, rounds, settings, 1 + len(tunings), effort=effort)
         return [baseline_job(self.tested), first, tune, *later]
 
     def result(self, parts: Sequence[Any]) -> Updates:

@@ -13,10 +13,11 @@ from epivane.analysis.comparison import MODELS_COMPARED, Models
 from epivane.analysis.ensemble import META_LEARNERS, EnsembleStudy, stack_block
 from epivane.core.errors import NotEnoughDataError, check_count
 from epivane.core.progress import Progress, portion
+from epivane.evaluation.jobs import Job, baseline_job, for_all_regions
 from epivane.evaluation.replay import Attempt, Block, attempt, fit
 from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.search import BUDGET, GRID, Search, Searchable, importances, ranked, with_settings
-from epivane.evaluation.study import Job, Study, baseline_job, for_all_regions
+from epivane.evaluation.study import Study
 from epivane.models.regression import Examples
 from epivane.models.stacking import Lesson, Stacking
 
@@ -95,9 +96,11 @@ class MetaSearch(Study[Searched]):
         check_count("trials", self.trials)
         check_count("widest", self.widest, least=min(GRID["units"]))
         settings = (self.ensemble.stack, self.trials, self.widest)
+        # A trial's layers are of any width up to the widest, and most trials are pruned.
+        effort = len(self.rounds.blocks()) * (self.ensemble.stack.effort + 1) + self.trials * (1 + self.widest / 128)
         return [
             *map(baseline_job, self.rounds.blocks()),
-            Job("the search", _search, for_all_regions(self.rounds), settings, arms=2),
+            Job("the search", _search, for_all_regions(self.rounds), settings, arms=2, effort=effort),
         ]
 
     def result(self, parts: Sequence[Any]) -> Searched:

@@ -13,10 +13,11 @@ from epivane.analysis.lending import lent, local, pooled, possible_donors
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress, portion
+from epivane.evaluation.jobs import Job, baseline_job, fit_job
 from epivane.evaluation.relative import Difference
-from epivane.evaluation.replay import Block, attempt, fit, replay
+from epivane.evaluation.replay import Arm, Block, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds, distinct_counts
-from epivane.evaluation.study import BorrowingStudy, Job, baseline_job
+from epivane.evaluation.study import BorrowingStudy
 from epivane.models.base import Fitted, Model
 from epivane.models.catalog import DEFAULT_MODEL
 
@@ -142,13 +143,16 @@ class TransferStudy(BorrowingStudy[Gains]):
             rest = []
             for length in self.histories:
                 pooling, alone = self.label(POOLED, length), self.label(LOCAL, length)
-                first, *others = (
-                    Job(f"{alone} in {target}", _alone, replace(block, regions=(target,)), (alone, model, length))
-                    for target in targets
-                )
-                rest += [first, Job(pooling, _pool, block, (pooling, model, self.lenders, length)), *others]
+                first, *others = (local_job(block, target, alone, model, length) for target in targets)
+                rest += [
+                    first,
+                    Job(pooling, _pool, block, (pooling, model, self.lenders, length), effort=model.effort),
+                    *others,
+                ]
             # One local model goes first, since there is no answer without one.
-            jobs += [baseline_job(block), rest[0], Job(BORROWED, borrow, block, borrowing, 1 + len(tunings)), *rest[1:]]
+            effort = model.effort * (1 + len(targets) * len(tunings) / 10)
+            borrowed = Job(BORROWED, borrow, block, borrowing, 1 + len(tunings), effort=effort)
+            jobs += [baseline_job(block), rest[0], borrowed, *rest[1:]]
         return jobs
 
     def result(self, parts: Sequence[Any]) -> Gains:
@@ -185,6 +189,15 @@ def _pool(
     yield replay(rounds, label, trained, portion(progress, 1, 2), together(rounds.past(rounds.origins[-1])).regions)
 
 
-def _alone(rounds: Rounds, label: str, model: Model, length: int | None, progress: Progress) -> Iterator[Block]:
-    trained = fit(rounds, model, portion(progress, 0, 2), lambda past: local(past, rounds.scored_regions, length))
-    yield replay(rounds, label, trained, portion(progress, 1, 2), rounds.regions)
+def local_job(block: Rounds, target: str, label: str, model: Model, length: int | None = None) -> Job:
+    """The target's own model, which sees no other region."""
+    return fit_job(f"{label} in {target}", Arm(replace(block, regions=(target,)), label, model, _Own(target, length)))
+
+
+@dataclass(frozen=True)
+class _Own:
+    target: str
+    length: int | None
+
+    def __call__(self, past: Panel) -> Panel:
+        return local(past, [self.target], self.length)

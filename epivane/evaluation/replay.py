@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
@@ -52,6 +53,18 @@ class Block:
     region: str = ""  # if the fit was for one alone
 
 
+class Arm(NamedTuple):
+    """One fit, and its forecasts from a run of rounds."""
+
+    rounds: Rounds
+    label: str
+    model: Model
+    alone: Callable[[Panel], Panel] | None = None  # what it learns from, if it is to see no regions but its rounds'
+
+    def shown(self, past: Panel) -> Panel:
+        return self.alone(past) if self.alone else past
+
+
 def attempt(
     rounds: Rounds, work: Callable[[Panel, Progress], Value], progress: Progress, after: Iterable[Attempt[Any]] = ()
 ) -> Attempt[Value]:
@@ -96,8 +109,41 @@ def replay(
     return Block(label, forecasts, failures, seconds, layers or (), alone[0] if alone and len(alone) == 1 else "")
 
 
-def fit_and_replay(rounds: Rounds, label: str, model: Model, progress: Progress) -> Iterator[Block]:
-    yield replay(rounds, label, fit(rounds, model, portion(progress, 0, 2)), portion(progress, 1, 2))
+def fit_and_replay(
+    rounds: Rounds, label: str, model: Model, alone: Callable[[Panel], Panel] | None, progress: Progress
+) -> Iterator[Block]:
+    return fit_and_replay_each([Arm(rounds, label, model, alone)], progress)
+
+
+def fit_and_replay_each(arms: Sequence[Arm], progress: Progress) -> Iterator[Block]:
+    """The arms have one horizon, and their models differ in nothing but their seeds."""
+    for number, (arm, trained) in enumerate(zip(arms, _fit_each(arms, portion(progress, 0, 2)), strict=True)):
+        report = portion(portion(progress, 1, 2), number, len(arms))
+        yield replay(arm.rounds, arm.label, trained, report, arm.rounds.regions if arm.alone else None)
+
+
+def _fit_each(arms: Sequence[Arm], progress: Progress) -> list[Attempt[Fitted]]:
+    """Those that train together share their seconds equally."""
+    rounds, _, model, _ = arms[0]
+
+    def checked(arm: Arm, past: Panel, report: Progress) -> Panel:
+        report(0)
+        model.check(history := arm.shown(past), rounds.horizon)
+        return history
+
+    if len(arms) > 1:
+        with _recording({}, rounds.origins[0], progress) as report:
+            found = [attempt(arm.rounds, partial(checked, arm), report) for arm in arms]
+            histories = [each.value for each in found if each.outcome]
+            seeds = [arm.model.seed for arm, each in zip(arms, found, strict=True) if each.outcome]
+            start = training_clock()
+            fits = iter(model.fit_each(histories, rounds.horizon, report, seeds=seeds))
+            seconds = (training_clock() - start) / max(len(seeds), 1)
+            return [Attempt(next(fits) if each.outcome else None, seconds, each.failures) for each in found]
+    # If a batch fails, the failure belongs only to those that fail alone.
+    return [
+        fit(arm.rounds, arm.model, portion(progress, place, len(arms)), arm.shown) for place, arm in enumerate(arms)
+    ]
 
 
 def within(forecast: Forecast, regions: Sequence[str] | None) -> Forecast:

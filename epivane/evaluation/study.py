@@ -1,50 +1,24 @@
-"""A question answered by backtests, as jobs that can run one at a time, here or in another process."""
+"""A question answered by backtests, as jobs that can run in any order, here or in another process."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from epivane.core.errors import InputError, check_count
-from epivane.core.progress import Progress, ignore_progress, portion
-from epivane.core.steps import Step
-from epivane.evaluation.backtest import BASELINE
-from epivane.evaluation.replay import fit_and_replay
+from epivane.core.progress import Progress, ignore_progress
+from epivane.evaluation.block_records import blocks_from_json, blocks_to_json
+from epivane.evaluation.jobs import Job, batches
+from epivane.evaluation.journal import Journal
 from epivane.evaluation.rounds import Rounds
+from epivane.evaluation.spreading import cores, spread
 from epivane.models.base import Model
-from epivane.models.baselines import Baseline
 from epivane.models.catalog import find_model
 from epivane.models.wrapping import reseeded
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Job:
-    """Calls `work(rounds, *settings, progress)`, which yields each part of a result as soon as it has it."""
-
-    title: str
-    work: Callable[..., Iterator[Any]]
-    rounds: Rounds
-    settings: tuple[Hashable, ...]
-    arms: int = 1  # how many models' forecasts come of it
-    is_personal: bool = False  # its settings are a user's own scenario or annotation
-
-    @property
-    def key(self) -> Hashable:
-        return self.work, self.rounds.key, self.settings
-
-    @property
-    def is_private(self) -> bool:
-        return self.is_personal or self.rounds.is_private
-
-    @property
-    def forecasts(self) -> int:
-        rounds = self.rounds
-        return self.arms * len(rounds.regions or rounds.dataset.places) * len(rounds.origins) * rounds.horizon
-
-    def __call__(self, progress: Progress) -> Iterator[Any]:
-        return self.work(self.rounds, *self.settings, progress)
 
 
 @dataclass(frozen=True)
@@ -66,13 +40,17 @@ class Study(ABC, Generic[Result]):
     def result(self, parts: Sequence[Any]) -> Result:
         """From all that the jobs yield, or from as much as there is so far."""
 
-    def parts(self, progress: Progress = ignore_progress) -> Iterator[Any]:
-        jobs = self.jobs()
-        for number, job in enumerate(jobs):
-            yield from job(portion(progress, number, len(jobs)))
+    def parts(
+        self, progress: Progress = ignore_progress, *, scheduler: str | None = None, journal: str | Path | None = None
+    ) -> Iterator[Any]:
+        """In the order of the jobs, wherever and whenever they were done."""
+        return run_jobs(self.jobs(), progress, scheduler, None if journal is None else Path(journal))
 
-    def run(self, progress: Progress = ignore_progress) -> Result:
-        return self.result(list(self.parts(progress)))
+    def run(
+        self, progress: Progress = ignore_progress, *, scheduler: str | None = None, journal: str | Path | None = None
+    ) -> Result:
+        """On all cores, or on the Dask cluster at `scheduler`. Finished backtests are kept in the folder `journal`."""
+        return self.result(list(self.parts(progress, scheduler=scheduler, journal=journal)))
 
     def seeded(self, model: str | Model) -> Model:
         return reseeded(find_model(model), self.seed)
@@ -92,14 +70,19 @@ class BorrowingStudy(Study[Result]):
         object.__setattr__(self, "rounds", self.rounds.without_usual_donors())
 
 
-def model_job(block: Rounds, label: str, model: Model) -> Job:
-    return Job(label, fit_and_replay, for_all_regions(block), (label, model))
-
-
-def baseline_job(block: Rounds) -> Job:
-    return model_job(block, BASELINE, Baseline())
-
-
-def for_all_regions(rounds: Rounds) -> Rounds:
-    """A model forecasts them all anyway, so another choice of regions needs no new job. Days take too much room."""
-    return rounds if rounds.step is Step.DAY else replace(rounds, regions=None)
+def run_jobs(
+    jobs: Sequence[Job], progress: Progress = ignore_progress, scheduler: str | None = None, folder: Path | None = None
+) -> Iterator[Any]:
+    journal: Journal[Sequence[Any]] = Journal(folder, blocks_to_json, blocks_from_json)
+    done = {id(job): parts for job in jobs if (parts := journal.find(repr(job.key))) is not None}
+    left = batches([job for job in jobs if id(job) not in done], cores())
+    light = {place for place, batch in enumerate(left) if not batch.jobs[0].effort}
+    with closing(spread([batch.parts_by_job for batch in left], progress, scheduler, light)) as finished:
+        for wanted in jobs:
+            while id(wanted) not in done:
+                place, parts_by_job = next(finished)
+                for job, parts in zip(left[place].jobs, parts_by_job, strict=True):
+                    journal.keep(repr(job.key), parts)
+                    done[id(job)] = parts
+            yield from done[id(wanted)]
+    progress(1)

@@ -92,7 +92,7 @@ class Network(Batched):
         views, courses = [self._view(history) for history in histories], []
         for view, history, seed in zip(views, histories, seeds, strict=True):
             progress(0)
-            own, donors = curves_for(view, history), history.donors and curves_for(view, history.donors)
+            own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
             shape = (self.training_steps, self.members, self.batch_size)
             courses.append(Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape))
 

@@ -78,10 +78,10 @@ def train(
 
 
 def _accelerator() -> str:
-    available = {"cpu": lambda: True, "cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    if (name := chosen_device()) not in available:
+    devices = {"cpu": torch.cpu, "cuda": torch.cuda, "mps": torch.mps}
+    if (name := chosen_device()) not in devices:
         raise InputError(f"{DEVICE} must be cpu, cuda or mps, not {name!r}.")
-    if not available[name]():
+    if not devices[name].is_available():
         raise InputError(f"{DEVICE} asks for {name}, but torch {torch.__version__} finds no such GPU. Unset it.")
     return name
 

@@ -2,10 +2,11 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from epivane.core.arrays import Floats, Integers, Mask
 from epivane.models.curves import Curves
@@ -22,8 +23,6 @@ class Reader(Protocol):
     def seed(self) -> int: ...
 
     def read(self, curves: Curves, lead: int) -> Floats: ...
-
-    def __hash__(self) -> int: ...
 
 
 class Table(NamedTuple):
@@ -102,7 +101,7 @@ def examples(curves: Curves, targets: Floats | None = None) -> Mask:
     return np.isfinite(targets).any(axis=-1) & (np.fmax.accumulate(curves.logs, axis=-1) > 0)
 
 
-@lru_cache(maxsize=3)
+@cached(LRUCache(3), lambda reader, kind: (type(reader), repr(reader), kind), Lock())
 def _simulated(reader: Reader, kind: type[Curves]) -> tuple[_Part, np.random.Generator]:
     """They depend on no data, so all the fits of one model share them."""
     random = np.random.default_rng(reader.seed)

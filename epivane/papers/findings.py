@@ -1,9 +1,11 @@
 """What an experiment gives: rows of results, and the tables behind its figures."""
 
+import base64
+import io
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -49,6 +51,26 @@ class Findings:
                 whole.figures.setdefault(figure, {}).update(lines)
         return whole
 
+    def to_json(self) -> dict[str, Any]:
+        figures = [
+            (astuple(figure), *names, _packed(values.to_frame("y")))
+            for figure, lines in self.figures.items()
+            for names, values in lines.items()
+        ]
+        return {
+            "rows": self.rows,
+            "figures": figures,
+            "tables": {name: _packed(table) for name, table in self.tables.items()},
+        }
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Self:
+        tables = {name: _unpacked(text) for name, text in document["tables"].items()}
+        findings = cls([tuple(row) for row in document["rows"]], tables=tables)
+        for figure, panel, line, text in document["figures"]:
+            findings.draw(Figure(*figure), panel, line, _unpacked(text)["y"])
+        return findings
+
     def record(
         self, keys: Sequence[str], values: Mapping[str, float], published: Mapping[str, float] | None = None
     ) -> None:
@@ -67,6 +89,14 @@ class Findings:
 
     def table_of(self, figure: Figure) -> pd.DataFrame:
         return pd.concat(self.figures[figure], names=["panel", "line", "x"]).rename("y").reset_index()
+
+
+def _packed(table: pd.DataFrame) -> str:
+    return base64.b64encode(table.to_parquet()).decode()
+
+
+def _unpacked(text: str) -> pd.DataFrame:
+    return pd.read_parquet(io.BytesIO(base64.b64decode(text)))
 
 
 def naive_forecasts(series: pd.Series, dates: pd.DatetimeIndex, growth_over: int | None) -> dict[str, pd.Series]:

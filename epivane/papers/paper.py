@@ -19,7 +19,7 @@ class Run:
     folder: Path | None = None  # where a search keeps its trials
 
 
-# Called with a `Run` and `progress=`. Jobs share nothing, so any process may take any.
+# Called with a `Run` and a `Progress`. Jobs share nothing, so any process may take any.
 Job = Callable[..., Findings]
 
 

@@ -1,21 +1,20 @@
-"""Running a paper's jobs on all cores, and writing what they find."""
+"""Running a paper's jobs on all cores or on a cluster, and writing what they find."""
 
-import os
-import threading
-import time
 from collections.abc import Sequence
-from concurrent.futures import as_completed
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from loky import ProcessPoolExecutor, cpu_count
 
 from epivane.core.errors import InputError
 from epivane.core.export import to_csv
 from epivane.core.names import match_name
 from epivane.core.progress import Progress, ignore_progress
+from epivane.evaluation import journal
 from epivane.evaluation.search import BUDGET
+from epivane.evaluation.spreading import spread
 from epivane.papers.catalog import find_paper
 from epivane.papers.figures import save_figures
 from epivane.papers.findings import Findings
@@ -23,9 +22,6 @@ from epivane.papers.paper import Experiment, Job, Paper, Run
 from epivane.papers.results import over_seeds, report
 from epivane.sources import store
 from epivane.sources.catalog import SOURCES
-
-_MOST_PROCESSES = 8  # each holds torch and up to 1 GB
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def reproduce(
@@ -36,6 +32,7 @@ def reproduce(
     full: bool = False,
     search: int | str | None = None,
     experiments: Sequence[str] = (),
+    scheduler: str | None = None,
     progress: Progress = ignore_progress,
 ) -> pd.DataFrame:
     """Write results.csv, claims.md and the figures, which are those of the first seed, and give the results."""
@@ -50,15 +47,18 @@ def reproduce(
         if store.needs_download(source):
             store.fetch(source)
 
-    run = Run(full=full, trials=None if search == "grid" else int(search or BUDGET), folder=out)
+    run = Run(full=full, trials=None if search == "grid" else int(search or BUDGET), folder=out.resolve())
     jobs = [job for experiment in chosen for job in experiment.jobs]
-    done = _run_all([(job, replace(run, seed=seed)) for seed in range(seeds) for job in jobs], progress)
+    work = [(job, replace(run, seed=seed)) for seed in range(seeds) for job in jobs]
+    data = [stored.files for name in paper.sources if (stored := store.describe(SOURCES[name]))]
+    done = _run_all(work, data, progress, scheduler, out / journal.FOLDER)
     findings = [Findings.joined(done[first : first + len(jobs)]) for first in range(0, len(done), len(jobs))]
     results = over_seeds(findings)
     for stem, table in ({"results": results} | findings[0].tables).items():
         (out / f"{stem}.csv").write_text(to_csv(table), encoding="utf-8")
     (out / "claims.md").write_text(report(paper, results), encoding="utf-8")
     save_figures(paper, findings[0], results, out)
+    journal.clear(out / journal.FOLDER)
     return results
 
 
@@ -71,27 +71,22 @@ def _chosen(paper: Paper, names: Sequence[str], search: bool, full: bool) -> lis
     return [each for each in paper.experiments if search or full or not each.is_search]
 
 
-def _run_all(work: list[tuple[Job, Run]], progress: Progress) -> list[Findings]:
-    progress(0)
-    pool = ProcessPoolExecutor(
-        min(cpu_count(), len(work), _MOST_PROCESSES), initializer=_end_with_parent, env=_ONE_THREAD
-    )
-    try:
-        futures = [pool.submit(job, run, progress=ignore_progress) for job, run in work]
-        for done, future in enumerate(as_completed(futures), 1):
-            future.result()  # a failure ends the run at once
-            progress(done / len(work))
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(kill_workers=True)
+def _run_all(
+    work: list[tuple[Job, Run]], data: object, progress: Progress, scheduler: str | None, folder: Path
+) -> list[Findings]:
+    kept = journal.Journal(folder, Findings.to_json, Findings.from_json)
+    names = [repr((_spelled(job), replace(run, folder=None), data)) for job, run in work]
+    done = {place: found for place, name in enumerate(names) if (found := kept.find(name))}
+    left = [place for place in range(len(work)) if place not in done]
+    with closing(spread([partial(work[place][0], work[place][1]) for place in left], progress, scheduler)) as finished:
+        for number, findings in finished:
+            kept.keep(names[left[number]], findings)
+            done[left[number]] = findings
+    return [done[place] for place in range(len(work))]
 
 
-def _end_with_parent() -> None:
-    """If the command is killed, its workers would otherwise train on, for hours on the full schedule."""
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
+def _spelled(job: Job) -> object:
+    """Without the address in a function's `repr`."""
+    if isinstance(job, partial):
+        return _spelled(job.func), job.args, job.keywords
+    return job.__module__, job.__qualname__

@@ -9,13 +9,17 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
+from epivane.core.paths import is_for_one_person
 from epivane.sources.dataset import Dataset
 
 Value = TypeVar("Value")
 
 
 class Memory(Generic[Value]):
-    """What comes of public sources is shared by the whole process. What comes of a user's table goes with it."""
+    """What comes of public sources is shared by the whole process. What comes of a user's table goes with it.
+
+    Where one person has the process, all is shared, since each job brings a new copy of their table.
+    """
 
     def __init__(self, most_bytes: int, size: Callable[[Value], int]) -> None:
         self._new: Callable[[], LRUCache[Hashable, Value]] = partial(LRUCache, most_bytes, size)
@@ -25,7 +29,7 @@ class Memory(Generic[Value]):
 
     def recall(self, dataset: Dataset, donors: Dataset | None, key: Hashable, work: Callable[[], Value]) -> Value:
         used = [dataset, donors] if donors else [dataset]
-        owner = next((each for each in used if each.is_private), None)
+        owner = next((each for each in used if each.is_private and not is_for_one_person()), None)
         key = (key, *(each.fingerprint for each in used))
         with self._lock:
             cache = self._private.setdefault(owner, self._new()) if owner else self._public

@@ -19,7 +19,7 @@ from epivane.ui.frame import show_error
 from epivane.ui.link import redraw
 from epivane.ui.sharing import shown_annotations
 from epivane.ui.training import POLL_EVERY, viewer, worker
-from epivane.ui.worker import Task
+from epivane.ui.turns import Task
 
 _RUNNING, _FOUND, _FAILED = "experiment-running", "experiment-findings", "experiment-failure"
 
@@ -85,7 +85,6 @@ def _start(key: tuple[str, str]) -> None:
 
 
 def _show_progress(key: tuple[str, str], experiment: Experiment) -> None:
-    # In the background, so that other viewers' forecasts go between its jobs.
     tasks = [Task((key, number), partial(job, Run()), background=True) for number, job in enumerate(experiment.jobs)]
     statuses = worker().ask(viewer(), tasks)
     done = sum(status.finished for status in statuses)

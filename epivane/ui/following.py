@@ -9,17 +9,20 @@ import pandas as pd
 import streamlit as st
 
 from epivane.charts.skill import LOSS_CURVE
-from epivane.evaluation.study import Job, Study
+from epivane.core.paths import is_for_one_person
+from epivane.evaluation.jobs import Batch, Job, batches
+from epivane.evaluation.study import Study
+from epivane.ui.budget import ONE_PERSON, SHARED
 from epivane.ui.frame import literal, show_error
 from epivane.ui.link import redraw
-from epivane.ui.training import POLL_EVERY, ask, forget_failures, viewer, worker
+from epivane.ui.training import POLL_EVERY, ask, forget_failures, processes, viewer, worker
 from epivane.ui.worker import Status
 
 Result = TypeVar("Result")
 
-MOST_JOBS, MOST_FORECASTS = 150, 400_000  # on a server that others share
 _REDRAW_EVERY = 2.0  # seconds, at least, between partial results
 _WORTH_WAITING = 0.1
+_FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
 
 
 @dataclass
@@ -28,7 +31,7 @@ class _Followed:
 
     identity: Hashable = None
     study: Any = None
-    jobs: Sequence[Job] = ()
+    batches: Sequence[Batch] = ()
     statuses: Sequence[Status] = ()
     cancelled: bool = False
     result: Any = None
@@ -47,18 +50,18 @@ def follow(study: Study[Result]) -> tuple[Result | None, bool]:
     """The result so far, and whether it is whole. None before any part, or if the study is too large to run here."""
     held: _Followed = st.session_state.setdefault("study", _Followed())
     if held.identity != (identity := (repr(study), study.rounds.key)):
-        jobs = study.jobs()
-        if [job.key for job in jobs] != [job.key for job in held.jobs]:
+        work = _batched(study.jobs())
+        if [batch.key for batch in work] != [batch.key for batch in held.batches]:
             held.statuses, held.cancelled = (), False
-        held.identity, held.study, held.jobs, held.result = identity, study, jobs, None
-    if _refused(study, held.jobs):
+        held.identity, held.study, held.batches, held.result = identity, study, work, None
+    if _refused(study, [job for batch in held.batches for job in batch.jobs]):
         worker().cancel(viewer())
         return None, False
 
     if held.finished or held.cancelled:
         worker().ask(viewer(), [])
     else:
-        held.statuses, held.result = ask(held.jobs, _WORTH_WAITING), None
+        held.statuses, held.result = ask(held.batches, _WORTH_WAITING), None
     held.drawn_at = time.monotonic()
     with st.container(key="training"):
         _show_state(held)
@@ -71,13 +74,17 @@ def as_python(study: Study[Any]) -> str:
     return f"import epivane\n\nresult = epivane.{study!r}.run()\nprint(result.answer)"
 
 
+def _batched(jobs: Sequence[Job]) -> list[Batch]:
+    """The first few go alone, so that a first answer comes early."""
+    return [*(Batch((job,)) for job in jobs[:_FIRST_ALONE]), *batches(jobs[_FIRST_ALONE:], processes())]
+
+
 def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
-    forecasts = sum(job.forecasts for job in jobs)
-    if len(jobs) <= MOST_JOBS and forecasts <= MOST_FORECASTS:
+    if not (excess := (ONE_PERSON if is_for_one_person() else SHARED).excess(jobs)):
         return False
     st.warning(
-        f"This takes {len(jobs):,} jobs and makes {forecasts:,} forecasts; a page allows {MOST_JOBS} and "
-        f"{MOST_FORECASTS:,}. Choose fewer regions, rounds or models, or fit less often. Python has no limit:",
+        f"{excess} Choose fewer regions, rounds or models, or fit less often. On your own computer, Python has no "
+        "limit, and uses all the cores:",
         icon=":material/speed:",
     )
     st.code(as_python(study), wrap_lines=True)
@@ -111,11 +118,11 @@ def _show_state(held: _Followed) -> None:
 def _show_progress(held: _Followed) -> None:
     if held.cancelled:
         return
-    statuses = ask(held.jobs)
+    statuses = ask(held.batches)
     done = sum(status.finished for status in statuses)
     running = next((place for place, status in enumerate(statuses) if status.share is not None), None)
     status = Status() if running is None else statuses[running]
-    doing = "Waiting to train" if running is None else f"Working on {held.jobs[running].title}"
+    doing = "Waiting to train" if running is None else f"Working on {held.batches[running].title}"
     losses = pd.DataFrame({"step": range(1, len(status.losses) + 1), "loss": pd.array(status.losses, "float64")})
     with st.grid(2, min_column_width=260, vertical_alignment="center"):
         st.progress(

@@ -15,7 +15,6 @@ from epivane.sources.dataset import Dataset
 from epivane.ui import controls, data, sharing
 from epivane.ui.frame import PAGES, literal
 from epivane.ui.link import Link, replace_view
-from epivane.ui.training import worker
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,6 @@ class Head:
 
 
 def open_page(name: str, question: str | None, most_regions: int | None = None) -> Head:
-    worker()  # starts loading torch while the page is drawn
     link = Link(name, most_regions)
     st.title(PAGES[name][0], anchor=False)
     if question:

@@ -4,9 +4,8 @@ import os
 
 from streamlit.web.cli import main as streamlit
 
-from epivane.core.paths import APP_ROOT
+from epivane.core.paths import APP_ROOT, ONE_PERSON
 from epivane.sources.reading.choices import LOCAL
-from epivane.ui.work import ONE_PERSON
 
 
 def launch(port: int | None, open_browser: bool) -> None:

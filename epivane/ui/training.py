@@ -9,27 +9,59 @@ import streamlit as st
 
 from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.core.forecast import Forecast
-from epivane.evaluation.study import Job
+from epivane.core.paths import is_for_one_person
+from epivane.evaluation.jobs import Batch, Job
+from epivane.evaluation.spreading import cores
 from epivane.ui.controls import Request
 from epivane.ui.frame import show_error
 from epivane.ui.link import redraw
-from epivane.ui.worker import Status, Task, Worker
+from epivane.ui.turns import Task
+from epivane.ui.worker import Status, Worker
 
 POLL_EVERY = 0.3  # seconds
 _WORTH_WAITING = 0.15  # seconds; a result this quick is drawn at once
+_MOST_PROCESSES = 4  # a shared server has one, since two would not fit in 1 GB
 _PRIVATE, _PRIVATE_BYTES = "private-results", 16_000_000  # of those that the page is not asking for
 
 
 @st.cache_resource(show_spinner=False, on_release=Worker.close)
 def worker() -> Worker:
-    return Worker()
+    return Worker(processes())
+
+
+def processes() -> int:
+    return min(cores(), _MOST_PROCESSES) if is_for_one_person() else 1
 
 
 def viewer() -> str:
     return str(st.session_state.setdefault("viewer", uuid4().hex))
 
 
-def ask(jobs: Sequence[Job], wait: float = 0, urgent: int = 0) -> list[Status]:
+@st.cache_resource(scope="session", show_spinner=False, on_release=lambda visit: visit.leave())
+def _visit() -> "_Visit":
+    return _Visit(worker(), viewer())
+
+
+@dataclass
+class _Visit:
+    """Released when the viewer's tab is closed."""
+
+    worker: Worker
+    viewer: str
+    page: str = ""
+
+    def leave(self) -> None:
+        self.worker.ask(self.viewer, [])
+
+
+def arrive(page: str) -> None:
+    """Work for the page before is abandoned. The first call also starts the worker, ahead of its first task."""
+    if (visit := _visit()).page != page:
+        visit.leave()
+        visit.page = page
+
+
+def ask(jobs: Sequence[Job | Batch], wait: float = 0, urgent: int = 0) -> list[Status]:
     """Replace what this viewer wants. All but the first `urgent` yield to other viewers' forecasts.
 
     A private job's result moves to the viewer's session as soon as it is there.

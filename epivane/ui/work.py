@@ -3,18 +3,17 @@
 Under `epivane app` they are kept in the workspace. On a shared server they never leave the viewer's session.
 """
 
-import os
 from collections.abc import Callable
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
 from epivane.core.errors import InputError
+from epivane.core.paths import is_for_one_person
 from epivane.project.contents import Project
 from epivane.project.files import change_kept, check_room, kept_path, read_kept
 from epivane.sources.reading.choices import LOCAL, SHARED, Limits
 
-ONE_PERSON = "EPIVANE_ONE_PERSON"  # set by `epivane app`
 _HELD, _LENT, _TROUBLE = "work-held", "work-lent", "work-trouble"
 
 # Streamlit's server would pass any upload over 1 MB through a temporary file. 0 means never.
@@ -22,7 +21,7 @@ MultiPartParser.spool_max_size = 0
 
 
 def limits() -> Limits:
-    return LOCAL if os.environ.get(ONE_PERSON) else SHARED
+    return LOCAL if is_for_one_person() else SHARED
 
 
 def is_kept() -> bool:
@@ -37,7 +36,7 @@ def trouble() -> str | None:
 
 
 def own() -> Project:
-    if os.environ.get(ONE_PERSON) and _HELD not in st.session_state:
+    if is_for_one_person() and _HELD not in st.session_state:
         try:
             status = kept_path().stat() if kept_path().exists() else None
             return _kept(status and (status.st_ino, status.st_mtime_ns, status.st_size))

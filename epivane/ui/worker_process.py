@@ -1,18 +1,24 @@
-"""The training process's side of the worker. It keeps torch loaded, and never imports Streamlit."""
+"""A training process's side of the worker. It keeps torch loaded, and never imports Streamlit.
+
+Each job has a thread, so that it can be set aside wherever it reports progress. Only one runs at a time.
+"""
 
 import gc
+import os
 import signal
+import threading
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import Any
 
 from epivane.core.errors import EpivaneError
 from epivane.core.progress import loss_watcher
 from epivane.models.loading import load_torch
 
-CANCEL = "cancel"
+PAUSE, CANCEL = "pause", "cancel"
 _REPORT_EVERY = 0.05  # seconds
 
 
@@ -20,49 +26,84 @@ class _Cancelled(Exception):
     pass
 
 
+class _Running:
+    def __init__(self, job: Callable[..., Any], connection: Connection) -> None:
+        self.is_over = False
+        self._connection = connection
+        self._go, self._stopped = threading.Semaphore(0), threading.Semaphore(0)
+        self._losses: Sequence[Sequence[float]] = ()
+        self._reported = 0.0
+        threading.Thread(target=self._run, args=(job,), daemon=True).start()
+
+    def take_turn(self) -> None:
+        """Returns when the job has ended, or has been paused."""
+        self._go.release()
+        self._stopped.acquire()
+
+    def _run(self, job: Callable[..., Any]) -> None:
+        self._go.acquire()
+        loss_watcher.set(self._watch)
+        try:
+            with suppress(OSError):  # the server is gone
+                if failure := self._failure_of(job):
+                    self._connection.send(failure)
+        finally:
+            self.is_over = True
+            self._stopped.release()
+
+    def _failure_of(self, job: Callable[..., Any]) -> tuple[str, str | None] | None:
+        try:
+            result = job(progress=self._progress)
+            if isinstance(result, Iterator):
+                for part in result:
+                    self._connection.send(("part", part))
+                result = None
+            self._connection.send(("done", result))
+            return None
+        except _Cancelled:
+            return "cancelled", None
+        except EpivaneError as error:
+            return "refused", str(error)
+        except Exception as error:
+            traceback.print_exc()
+            return "failed", f"Training failed ({type(error).__name__}). The server's log has the details."
+
+    def _watch(self, losses: Sequence[Sequence[float]]) -> None:
+        self._losses = losses
+
+    def _progress(self, share: float) -> None:
+        if time.monotonic() - self._reported < _REPORT_EVERY:
+            return
+        self._reported = time.monotonic()
+        try:
+            while self._connection.poll():
+                if self._connection.recv() == CANCEL:
+                    raise _Cancelled
+                self._connection.send(("paused", None))
+                self._stopped.release()
+                self._go.acquire()
+            self._connection.send(("progress", (share, [sum(members) / len(members) for members in self._losses])))
+        except (EOFError, OSError):  # the server is gone
+            raise _Cancelled from None
+
+
 def serve(connection: Connection) -> None:
-    """Run each job that arrives, answering with (kind, content) pairs, until the server is gone."""
+    """Each (number, job) that arrives starts that job, or with None goes on with it. Answers are (kind, content)."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
+    if hasattr(os, "nice"):
+        os.nice(5)  # pages come before training
     load_torch()
     gc.freeze()  # all that is loaded by now lives as long as the process
-    reported = 0.0
-    losses: Sequence[Sequence[float]] = ()
-
-    def watch(so_far: Sequence[Sequence[float]]) -> None:
-        nonlocal losses
-        losses = so_far
-
-    loss_watcher.set(watch)
-
-    def progress(share: float) -> None:
-        nonlocal reported
-        if time.monotonic() - reported >= _REPORT_EVERY:
-            reported = time.monotonic()
-            if connection.poll() and connection.recv() == CANCEL:
-                raise _Cancelled
-            connection.send(("progress", (share, [sum(members) / len(members) for members in losses])))
-
+    under_way: dict[int, _Running] = {}
     with suppress(EOFError, OSError):
         while True:
-            job = connection.recv()
-            if job == CANCEL:  # it came just after the job had finished
+            if (message := connection.recv()) in (PAUSE, CANCEL):  # it came just after the job had finished
                 continue
-            try:
-                watch(())
-                result = job(progress=progress)
-                if isinstance(result, Iterator):
-                    for part in result:
-                        connection.send(("part", part))
-                    result = None
-                answer = ("done", result)
-            except _Cancelled:
-                answer = ("cancelled", None)
-            except EpivaneError as error:
-                answer = ("refused", str(error))
-            except Exception as error:
-                traceback.print_exc()
-                answer = (
-                    "failed",
-                    f"Training failed ({type(error).__name__}). The server's log has the details.",
-                )
-            connection.send(answer)
+            number, job = message
+            if job is not None:
+                under_way[number] = _Running(job, connection)
+            del message, job
+            under_way[number].take_turn()
+            if under_way[number].is_over:
+                del under_way[number]
+                gc.collect()  # a Trainer and its tables are a cycle

@@ -11,7 +11,8 @@ from epivane.analysis.situation import Situation
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
-from epivane.evaluation.study import Job, Study
+from epivane.evaluation.jobs import Job
+from epivane.evaluation.study import Study
 from epivane.models.base import Fitted, Model
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.probing import Probe, probes
@@ -28,7 +29,8 @@ class Explanation(Study[Result]):
 
     def jobs(self) -> list[Job]:
         settings = tuple((field.name, getattr(self, field.name)) for field in fields(self) if field.name != "rounds")
-        return [Job(self.seeded(self.model).name, _explain, self.situation, (type(self), settings))]
+        model = self.seeded(self.model)
+        return [Job(model.name, _explain, self.situation, (type(self), settings), effort=model.effort)]
 
     def result(self, parts: Sequence[Any]) -> Result:
         return parts[0]

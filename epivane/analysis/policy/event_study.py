@@ -19,9 +19,10 @@ from epivane.core.arrays import Mask, is_whole
 from epivane.core.errors import InputError, NotEnoughDataError
 from epivane.core.quantiles import MEDIAN, interval
 from epivane.core.steps import WEEK, Step, parse_date
-from epivane.evaluation.replay import Block, fit_and_replay
+from epivane.evaluation.jobs import Job, fit_job
+from epivane.evaluation.replay import Arm, Block
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.study import Job, Study
+from epivane.evaluation.study import Study
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.curves import count_scale, logged
@@ -145,7 +146,7 @@ class EventStudy(Study[Aftermath]):
         blocks = [("the eve's forecast", rounds([self.eve]))]
         blocks += [("placebo dates", block) for block in rounds(self.placebos(weekly.region)).blocks()]
         # The date may be that of a user's annotation.
-        return [Job(title, fit_and_replay, block, (model.name, model), is_personal=True) for title, block in blocks]
+        return [fit_job(title, Arm(block, model.name, model), is_personal=True) for title, block in blocks]
 
     def result(self, parts: Sequence[Any]) -> Aftermath:
         weekly, blocks = self.weekly, [part for part in parts if isinstance(part, Block)]

@@ -15,8 +15,8 @@ from epivane.core.errors import NotEnoughDataError
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
+from epivane.evaluation.jobs import Job
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.study import Job
 from epivane.evaluation.track_record import recent_rounds, score_rounds
 from epivane.models.base import Model
 
@@ -88,15 +88,19 @@ class _EditedRounds(Rounds):
 
 
 def forecast_job(situation: Situation, recipe: Recipe) -> Job:
+    everywhere, effort = situation.everywhere, recipe.model.effort
     if recipe.is_personal:
-        return Job("the scenario", _retrain, situation.everywhere, (recipe, situation.region), 0, is_personal=True)
-    return Job("the standard forecast", _standard, situation.everywhere, (recipe,), 0)
+        return Job("the scenario", _retrain, everywhere, (recipe, situation.region), 0, True, effort)
+    return Job("the standard forecast", _standard, everywhere, (recipe,), 0, effort=effort)
 
 
 def record_jobs(situation: Situation, recipe: Recipe, truth_edits: tuple[Edit, ...] = ()) -> list[Job]:
     is_personal = recipe.is_personal or bool(truth_edits)
     title = f"the recent rounds of the {'scenario' if recipe.is_personal else 'standard forecast'}"
-    return [Job(title, _score, block, (recipe, truth_edits), 0, is_personal) for block in recent_rounds(situation)]
+    return [
+        Job(title, _score, block, (recipe, truth_edits), 0, is_personal, recipe.model.effort)
+        for block in recent_rounds(situation)
+    ]
 
 
 def _standard(situation: Situation, recipe: Recipe, progress: Progress) -> Iterator[Trained]:

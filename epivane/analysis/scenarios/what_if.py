@@ -18,8 +18,9 @@ from epivane.core.errors import InputError
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.evaluation.backtest import BASELINE, TASK
+from epivane.evaluation.jobs import Job
 from epivane.evaluation.relative import relative_scores
-from epivane.evaluation.study import Job, Study
+from epivane.evaluation.study import Study
 from epivane.evaluation.track_record import recent_rounds
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL

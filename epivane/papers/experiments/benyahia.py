@@ -133,28 +133,29 @@ def product(scenario: str, run: Run, progress: Progress) -> Findings:
     return findings
 
 
-def search(region: str, protocol: Protocol, stacked: bool, run: Run, progress: Progress) -> Findings:
+def search(region: str, protocol: Protocol, stacked: bool, kind: str, run: Run, progress: Progress) -> Findings:
     """On the daily counts of the training days. Meta-learners have no window, and stand on the paper's learners."""
     findings = Findings()
     series = Framed(region, table(open_dataset("jhu"), region, "daily"), WINDOW, TRAINED_UNTIL, protocol)
     predictions = _learners(series, run, lambda share: progress(0)).predictions if stacked else None
-    for number, (kind, architecture) in enumerate(BEN_YAHIA_NETWORKS.items()):
-        model = f"stacking-{kind}" if stacked else architecture.name
-        name = f"search-{region.lower()}-{model}-{protocol}"
-        journal = run.folder and run.folder / f"{name}-seed-{run.seed}{'-full' * run.full}.jsonl"
-        trials = Search(
-            architecture,
-            lambda window: predictions or replace(series, window=window).examples(),
-            _plan(run, "search"),
-            run.seed,
-            random_folds=protocol is Protocol.LEAKING,
-            grid={**GRID, "window": (WINDOW,)} if stacked else GRID,
-        ).run(run.trials, journal, portion(progress, number, len(BEN_YAHIA_NETWORKS)))
-        findings.tables[name] = trials
-        best = {metric: trials[metric].iloc[0] for metric in ("r2", "window", "layers", "units", "dropout")}
-        chosen = {"window": WINDOW, "layers": 3, "units": architecture.widths[0], "dropout": architecture.dropout}
-        published = chosen if protocol is Protocol.LEAKING and not stacked else None
-        findings.record(("search", region, "cases", model, protocol), best, published)
+    architecture = BEN_YAHIA_NETWORKS[kind]
+    model = f"stacking-{kind}" if stacked else architecture.name
+    name = f"search-{region.lower()}-{model}-{protocol}"
+    folder = run.folder if run.folder and run.folder.is_dir() else None  # a cluster's workers may not see it
+    journal = folder and folder / f"{name}-seed-{run.seed}{'-full' * run.full}.jsonl"
+    trials = Search(
+        architecture,
+        lambda window: predictions or replace(series, window=window).examples(),
+        _plan(run, "search"),
+        run.seed,
+        random_folds=protocol is Protocol.LEAKING,
+        grid={**GRID, "window": (WINDOW,)} if stacked else GRID,
+    ).run(run.trials, journal, progress)
+    findings.tables[name] = trials
+    best = {metric: trials[metric].iloc[0] for metric in ("r2", "window", "layers", "units", "dropout")}
+    chosen = {"window": WINDOW, "layers": 3, "units": architecture.widths[0], "dropout": architecture.dropout}
+    published = chosen if protocol is Protocol.LEAKING and not stacked else None
+    findings.record(("search", region, "cases", model, protocol), best, published)
     return findings
 
 
@@ -177,10 +178,11 @@ EXPERIMENTS = (
         "The search over the paper's grid",
         "Windows, layers, units, optimizers and dropout, chosen by R² in five folds.",
         tuple(
-            partial(search, region, protocol, stacked)
+            partial(search, region, protocol, stacked, kind)
             for stacked in (False, True)
             for region in REGIONS
             for protocol in BOTH
+            for kind in BEN_YAHIA_NETWORKS
         ),
         is_search=True,
     ),
