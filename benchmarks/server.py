@@ -7,10 +7,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
 
 EPIVANE_APP = (sys.executable, "-m", "epivane", "app", "--no-browser", "--port")
+SHARED_APP: tuple[str, ...] = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
+SHARED_APP += ("--server.address=127.0.0.1", "--server.port")
 
 
 def find_chromium() -> str | None:
@@ -44,6 +49,18 @@ def serve(
         finally:
             process.terminate()
     assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def processes_of(address: str) -> list[psutil.Process]:
+    """The server that `serve` started there, and then all that it has started."""
+    [server] = [child for child in psutil.Process().children() if str(urlsplit(address).port) in _words(child)]
+    return [server, *server.children(recursive=True)]
+
+
+def _words(process: psutil.Process) -> list[str]:
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
 
 
 def _listening(port: int) -> bool:

@@ -22,7 +22,7 @@ from epivane.analysis.comparison import MODELS_COMPARED
 from epivane.analysis.scenarios.scenario import Scenario
 from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.core.errors import EpivaneError, InputError
-from epivane.core.export import to_csv
+from epivane.core.export import csv_pieces, to_csv
 from epivane.core.forecast import Forecast
 from epivane.core.progress import Progress
 from epivane.core.steps import DEFAULT_HORIZON
@@ -243,10 +243,11 @@ def backtest(
             blocks.append(block)
             print(reports.block_note(rounds, block), file=sys.stderr)
     result = study.result(blocks)
-    tables = map(to_csv, (result.scores, result.to_frame(), result.failures))
+    tables = map(csv_pieces, ([result.scores], result.frames(), [result.failures]))
     provenance = result.provenance | {"models": {label: repr(model) for label, model in study.contenders.items()}}
-    for path, text in zip(paths.values(), (*tables, json.dumps(provenance, indent=2) + "\n"), strict=True):
-        path.write_text(text, encoding="utf-8")
+    for path, pieces in zip(paths.values(), (*tables, [f"{json.dumps(provenance, indent=2)}\n".encode()]), strict=True):
+        with path.open("wb") as file:
+            file.writelines(pieces)
     journal.clear(out / journal.FOLDER)
     sys.stdout.write(reports.leaderboard(result))
     left_out = dict.fromkeys(f"{each.model}: {note}" for each in study.submissions for note in each.notes)

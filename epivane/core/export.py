@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from epivane.core.errors import InputError
@@ -10,13 +12,27 @@ from epivane.core.errors import InputError
 _FORMULA = r"('*[=+\-@\t\r])"  # text that only looks guarded is guarded again, so that it reads back as it was
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, header: bool = True) -> str:
     """CSV in which a spreadsheet takes no text cell for a formula."""
-    guarded = {
-        column: table[column].str.replace(f"^{_FORMULA}", r"'\1", regex=True)
-        for column in table.columns[table.dtypes == "str"]
-    }
-    return table.assign(**guarded).to_csv(index=False, float_format="%.12g", lineterminator="\n")
+    cells = pd.DataFrame({name: _cells(column) for name, column in table.reset_index(drop=True).items()})
+    return cells.to_csv(index=False, header=header, lineterminator="\n")
+
+
+def csv_pieces(tables: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    """One file, from a table that is too large to hold whole."""
+    return (to_csv(table, header=not number).encode() for number, table in enumerate(tables))
+
+
+def _cells(column: pd.Series) -> pd.Series:
+    """Forecasts repeat their names, dates and levels, so each distinct value is spelled once."""
+    if column.dtype != "str" and column.dtype.kind not in "fM":
+        return column
+    codes, distinct = column.factorize()
+    if column.dtype.kind == "f":
+        texts = [f"{value:.12g}" for value in distinct.tolist()]
+    else:
+        texts = pd.Index(distinct).astype("str").str.replace(f"^{_FORMULA}", r"'\1", regex=True).tolist()
+    return pd.Series(np.array([*texts, ""], object)[codes], column.index, object)
 
 
 def to_workbook(sheets: dict[str, pd.DataFrame]) -> bytes:

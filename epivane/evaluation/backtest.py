@@ -1,19 +1,19 @@
 """Forecasts from past rounds beside what happened, and the tables that judge them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from epivane.core.arrays import Floats
+from epivane.core.arrays import Floats, Integers
 from epivane.core.names import match_name
 from epivane.core.quantiles import LEVELS, MEDIAN, interval
 from epivane.evaluation.phases import PHASES, phases
 from epivane.evaluation.relative import relative_scores
-from epivane.evaluation.replay import Block, within
+from epivane.evaluation.replay import Block, rows_within
 from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.scores import bias, covers, point_scores, score_parts
 from epivane.models.baselines import Baseline
@@ -27,6 +27,7 @@ Scale = Literal["log_wis", "wis"]
 _PARTS = ("wis", "dispersion", "overprediction", "underprediction")
 _MEANS = [*(f"log_{part}" for part in _PARTS), *_PARTS, "coverage_50", "coverage_95", "bias"]
 _POINT_SCORES = ("mae", "rmse", "mape", "r2")
+_TASKS_AT_ONCE = 8000
 
 
 def data_version(dataset: Dataset) -> str:
@@ -42,8 +43,7 @@ class Backtest:
         self.rounds = rounds
         self.blocks = [block for block in blocks if isinstance(block, Block)]
         self.models = list(dict.fromkeys([BASELINE, *(block.model for block in self.blocks)]))
-        regions = rounds.scored_regions
-        self._forecasts = [(block.model, within(each, regions)) for block in self.blocks for each in block.forecasts]
+        self._forecasts = [(block.model, each) for block in self.blocks for each in block.forecasts]
 
     def __repr__(self) -> str:
         return f"Backtest({', '.join(self.models)}; {len(self.rounds.origins)} rounds of {self.rounds.signal})"
@@ -56,22 +56,37 @@ class Backtest:
     @cached_property
     def quantiles(self) -> Floats:
         """(rows of `tasks`, levels)."""
-        each = [forecast.quantiles.reshape(-1, len(LEVELS)) for _, forecast in self._forecasts]
-        return np.concatenate([np.empty((0, len(LEVELS))), *each])
+        counts = [len(rows) * self.rounds.horizon for rows, _ in self._scored]
+        quantiles = np.empty((sum(counts), len(LEVELS)))  # filled in place, since this is most of a result's memory
+        for (_, forecast), (rows, _), end, count in zip(
+            self._forecasts, self._scored, np.cumsum(counts), counts, strict=True
+        ):
+            quantiles[end - count : end] = forecast.quantiles[rows].reshape(-1, len(LEVELS))
+        return quantiles
+
+    @cached_property
+    def _scored(self) -> list[tuple[Integers, Integers]]:
+        """For each forecast, the rows of its scored regions in it, and in the truth."""
+        regions, truth = self.rounds.scored_regions, pd.Index(self.rounds.truth.regions)
+
+        @cache
+        def rows_of(forecast: tuple[str, ...], skipped: tuple[str, ...]) -> tuple[Integers, Integers]:
+            rows = np.array(rows_within(forecast, skipped, regions), np.int64)
+            return rows, truth.get_indexer(pd.Index(forecast)[rows])
+
+        return [rows_of(forecast.regions, tuple(forecast.skipped)) for _, forecast in self._forecasts]
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
         """`model, region, origin, date, step, observed`, the last blank where it is not known."""
         truth, horizon = self.rounds.truth, self.rounds.horizon
-        rows = {region: row for row, region in enumerate(truth.regions)}
         columns = {date: column for column, date in enumerate(truth.dates)}
         codes = [
-            (self.models.index(model), rows[region], columns[forecast.origin])
-            for model, forecast in self._forecasts
-            for region in forecast.regions
+            np.broadcast_arrays(self.models.index(model), rows, columns[forecast.origin])
+            for (model, forecast), (_, rows) in zip(self._forecasts, self._scored, strict=True)
         ]
-        model, row, origin = np.array(codes, np.int64).reshape(-1, 3).repeat(horizon, axis=0).T
-        step = np.tile(np.arange(1, horizon + 1), len(codes))
+        model, row, origin = np.concatenate([np.empty((3, 0), np.int64), *codes], axis=1).repeat(horizon, axis=1)
+        step = np.arange(len(row)) % horizon + 1
         dates = truth.step.dates(truth.dates[0], len(truth.dates) + horizon)
         observed = np.pad(truth.target, ((0, 0), (0, horizon)), constant_values=np.nan)
         names = {"model": pd.Index(self.models)[model], "region": pd.Index(truth.regions)[row]}
@@ -81,7 +96,9 @@ class Backtest:
     @cached_property
     def task_scores(self) -> pd.DataFrame:
         """The rows of `tasks` that have an observation, with their scores."""
-        tasks = self.tasks.dropna(subset="observed")
+        return pd.concat(map(self._with_scores, _pieces(self.tasks.dropna(subset="observed"))))
+
+    def _with_scores(self, tasks: pd.DataFrame) -> pd.DataFrame:
         quantiles, truth = self.quantiles[tasks.index], tasks["observed"].to_numpy()
         logs = score_parts(np.log1p(quantiles), np.log1p(truth))
         return tasks.assign(
@@ -135,10 +152,12 @@ class Backtest:
             for block in self.blocks
             for origin, (reason, short) in sorted(block.failures.items())
         ]
+        scored = set(self.rounds.scored_regions)
         rows += [
             (model, forecast.origin, region, "skipped", f"No forecast: {reason}.")
             for model, forecast in self._forecasts
             for region, reason in forecast.skipped.items()
+            if region in scored
         ]
         return pd.DataFrame(rows, columns=["model", "origin", "region", "outcome", "reason"])
 
@@ -199,9 +218,14 @@ class Backtest:
 
     def to_frame(self) -> pd.DataFrame:
         """The columns `region, origin, date, step, level, value, model, observed`."""
-        rows = self.tasks.loc[self.tasks.index.repeat(len(LEVELS))].reset_index(drop=True)
-        rows = rows.assign(level=np.tile(LEVELS, len(self.tasks)), value=self.quantiles.ravel())
-        return rows[["region", "origin", "date", "step", "level", "value", "model", "observed"]]
+        return pd.concat(self.frames(), ignore_index=True)
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        """`to_frame` in pieces."""
+        for tasks in _pieces(self.tasks):
+            rows = tasks.loc[tasks.index.repeat(len(LEVELS))]
+            rows = rows.assign(level=np.tile(LEVELS, len(tasks)), value=self.quantiles[tasks.index].ravel())
+            yield rows[["region", "origin", "date", "step", "level", "value", "model", "observed"]]
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -218,3 +242,8 @@ class Backtest:
     def _side_by_side(self) -> dict[str, pd.DataFrame]:
         scores = self.task_scores.set_index([*TASK, "model"])
         return {scale: scores[scale].unstack("model") for scale in ("log_wis", "wis")}
+
+
+def _pieces(tasks: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """At least one, even if it is empty."""
+    return (tasks.iloc[first : first + _TASKS_AT_ONCE] for first in range(0, max(len(tasks), 1), _TASKS_AT_ONCE))

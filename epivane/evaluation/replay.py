@@ -148,11 +148,19 @@ def _fit_each(arms: Sequence[Arm], progress: Progress) -> list[Attempt[Fitted]]:
 
 def within(forecast: Forecast, regions: Sequence[str] | None) -> Forecast:
     """Those of `regions` that it has, and its reasons for skipping the rest."""
-    if regions is None or {*forecast.regions, *forecast.skipped} <= set(regions):
+    if regions is None:
         return forecast
-    present = set(forecast.regions)
+    kept = [forecast.regions[row] for row in rows_within(forecast.regions, forecast.skipped, regions)]
     skipped = {region: forecast.skipped[region] for region in regions if region in forecast.skipped}
-    return replace(forecast.select([region for region in regions if region in present]), skipped=skipped)
+    return replace(forecast.select(kept), skipped=skipped)
+
+
+def rows_within(forecast: Sequence[str], skipped: Iterable[str], regions: Sequence[str]) -> list[int]:
+    """In the order of `regions`, if they are a choice among those forecast."""
+    if {*forecast, *skipped} <= set(regions):
+        return list(range(len(forecast)))
+    rows = {region: row for row, region in enumerate(forecast)}
+    return [rows[region] for region in regions if region in rows]
 
 
 @contextmanager

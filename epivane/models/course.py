@@ -12,20 +12,24 @@ from epivane.models.windows import Reader, Table, gather_windows
 _CALIBRATION_WINDOWS = 3000
 _FEWEST_FOLDS = 5  # of the past; a member is kept from one
 
+Batches = tuple[Floats, Floats, Integers]  # inputs, targets, and draws of their rows (steps, members, batch)
+
 
 @dataclass(frozen=True)
 class Course:
-    table: Table
-    draws: Integers  # (steps, members, batch): rows of `table`
+    """What a fit needs besides its batches, which are far larger and are freed sooner."""
+
     held_out: Table
     kept_from: Integers  # the member that never sees each of `held_out`
     lead: int  # the position of the leading signal
     years: float  # of the longest history
 
     @classmethod
-    def of(cls, reader: Reader, own: Curves, donors: Curves | None, is_lent: bool, shape: tuple[int, int, int]) -> Self:
+    def of(
+        cls, reader: Reader, own: Curves, donors: Curves | None, is_lent: bool, shape: tuple[int, int, int]
+    ) -> tuple[Self, Batches]:
         """`shape` is that of the draws."""
-        (steps, members, batch), lead = shape, own.best_lead()
+        members, lead = shape[1], own.best_lead()
         windows, random = gather_windows(reader, own, lead, donors, is_lent)
 
         # Each member is kept from its own share of the past, on which its errors are then honest.
@@ -33,12 +37,12 @@ class Course:
         folds = max(members, _FEWEST_FOLDS)
         kept_from = np.where(windows.blocks < 0, -1, (windows.blocks + (members - folds) // 2) % folds)
         kept_from[kept_from >= members] = -1
-        chances = [windows.chances * (kept_from != member) for member in range(members)]
-        table, draws = windows.drawn(chances, steps, batch, random)
+        chances = (windows.chances * (kept_from != member) for member in range(members))
+        table, draws = windows.drawn(chances, shape, random)
 
         rows = _favoured(np.flatnonzero(kept_from >= 0), windows.chances, random)
         years = max(own.years, donors.years if donors else 0)
-        return cls(table, draws, windows.take(rows), kept_from[rows], lead, years)
+        return cls(windows.take(rows), kept_from[rows], lead, years), (*table, draws)
 
 
 def _favoured(rows: Integers, chances: Floats, random: np.random.Generator) -> Integers:

@@ -67,8 +67,11 @@ def format_1_mean(values: Floats, periods: int) -> Floats:
 
 
 def squashed(columns: list[Floats]) -> Floats:
-    stacked = np.nan_to_num(np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32), copy=False)
-    return 2.5 * np.tanh(stacked / 2.5)  # so that a wild input is not extrapolated wildly
+    """2.5 tanh(x / 2.5), so that a wild input is not extrapolated wildly. In place, to save memory."""
+    stacked = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
+    stacked[np.isnan(stacked)] = 0
+    stacked /= 2.5
+    return np.multiply(np.tanh(stacked, out=stacked), 2.5, out=stacked)
 
 
 def targets(logs: Floats, ahead: Integers) -> Floats:

@@ -89,18 +89,21 @@ class Network(Batched):
         load_torch()
         from epivane.models import training
 
-        views, courses = [self._view(history) for history in histories], []
+        views, courses, batches = [self._view(history) for history in histories], [], []
         for view, history, seed in zip(views, histories, seeds, strict=True):
             progress(0)
             own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
             shape = (self.training_steps, self.members, self.batch_size)
-            courses.append(Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape))
+            course, own_batches = Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape)
+            courses.append(course)
+            batches.append(own_batches)
+        inputs, targets, draws = training.joined(batches)
+        del batches, own_batches
 
-        module = self._module(courses[0].table.inputs, seeds)
+        module = self._module(inputs, seeds)
         places = [slice(fit * self.members, (fit + 1) * self.members) for fit in range(len(seeds))]
         for course, members in zip(courses, places, strict=True):
             self.prepare(module, members, course.years)
-        inputs, targets, draws = training.joined([(*course.table, course.draws) for course in courses])
         training.train(module, self._schedule, inputs, targets, _STEP_WEIGHTS, draws, progress)
         return [
             self._calibrated(training.weights_of(module, members), course) | view
@@ -134,7 +137,7 @@ class Network(Batched):
         if not len(windows.chances):
             return parameters
         steps, random = max(round(_TUNING_SHARE * self.training_steps), 2), np.random.default_rng(self.seed)
-        table, draws = windows.drawn([windows.chances] * self.members, steps, self.batch_size, random)
+        table, draws = windows.drawn([windows.chances] * self.members, (steps, self.members, self.batch_size), random)
         module = self.restored(parameters, table.inputs)
         schedule = replace(self._schedule, learning_rate=_TUNING_SHARE * self.learning_rate, weight_decay=0)
         train = training.train_head if head_only else training.train

@@ -17,7 +17,7 @@ from epivane.models.loading import DEVICE, chosen_device
 from lightning_modules.base import Batch, Forecaster
 from lightning_modules.schedule import Schedule
 
-_WINDOWS_AT_ONCE = 512  # which bounds the memory that a large network needs to forecast
+_WINDOWS_AT_ONCE = 256  # which bounds the memory that a large network needs to forecast
 
 # Lightning prints hardware notes and tips on every fit.
 for _name in ("pytorch_lightning", "lightning_fabric"):
@@ -36,11 +36,14 @@ def one_thread() -> Iterator[None]:
 
 
 def tensor(array: Floats) -> torch.Tensor:
-    return torch.tensor(array, dtype=torch.float32)
+    """It shares the array's memory where it can."""
+    return torch.from_numpy(np.require(array, np.float32, ["C", "W"]))
 
 
 def joined(tables: Sequence[tuple[Floats, Floats, Integers]]) -> tuple[Floats, Floats, Integers]:
     """The inputs, targets and draws of several fits, as those of one network that has all their members."""
+    if len(tables) == 1:
+        return tables[0]
     inputs, targets, draws = zip(*tables, strict=True)
     firsts = np.cumsum([0, *map(len, targets[:-1])])
     moved = [own + first for own, first in zip(draws, firsts, strict=True)]
@@ -137,5 +140,5 @@ def run(network: Forecaster, inputs: Floats, encoded: bool = False) -> Floats:
         return run(network, np.zeros((len(inputs), 1, *inputs.shape[2:])), encoded)[:, :0]
     network.eval()
     with one_thread(), torch.inference_mode():
-        parts = tensor(inputs).split(_WINDOWS_AT_ONCE, dim=1)
-        return torch.cat([call(part) for part in parts], dim=1).double().numpy()
+        parts = np.split(inputs, range(_WINDOWS_AT_ONCE, inputs.shape[1], _WINDOWS_AT_ONCE), axis=1)
+        return np.concatenate([call(tensor(part)).numpy() for part in parts], axis=1, dtype=np.float64)

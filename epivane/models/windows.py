@@ -1,5 +1,6 @@
 """The examples that a network learns from: the panel's own past, its donors', and simulations."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from threading import Lock
@@ -54,20 +55,21 @@ class Windows:
         return Table(*map(np.concatenate, zip(*tables, strict=True)))
 
     def drawn(
-        self, chances: list[Floats], steps: int, batch: int, random: np.random.Generator
+        self, chances: Iterable[Floats], shape: tuple[int, int, int], random: np.random.Generator
     ) -> tuple[Table, Integers]:
         """The windows drawn by each member's `chances`, and the draws (steps, members, batch) as rows of those.
 
         Evenly spaced draws give each window its due, with less luck than free ones.
         """
-        spaced = (np.arange(steps * batch) + random.random((len(chances), 1))) / (steps * batch)
-        totals = np.cumsum(chances, axis=1)
+        steps, members, batch = shape
+        spaced = (np.arange(steps * batch) + random.random((members, 1))) / (steps * batch)
+        totals = (own.cumsum() for own in chances)
         rows = np.stack(
             [total.searchsorted(own * total[-1], "right") for total, own in zip(totals, spaced, strict=True)]
         )
         is_drawn = np.bincount(rows.ravel(), minlength=len(self.chances)) > 0
         draws = random.permuted((is_drawn.cumsum() - 1)[rows], axis=1)
-        return self.take(np.flatnonzero(is_drawn)), draws.reshape(len(chances), steps, batch).swapaxes(0, 1)
+        return self.take(np.flatnonzero(is_drawn)), draws.reshape(members, steps, batch).swapaxes(0, 1)
 
 
 def gather_windows(
@@ -101,7 +103,7 @@ def examples(curves: Curves, targets: Floats | None = None) -> Mask:
     return np.isfinite(targets).any(axis=-1) & (np.fmax.accumulate(curves.logs, axis=-1) > 0)
 
 
-@cached(LRUCache(3), lambda reader, kind: (type(reader), repr(reader), kind), Lock())
+@cached(LRUCache(2), lambda reader, kind: (type(reader), repr(reader), kind), Lock())
 def _simulated(reader: Reader, kind: type[Curves]) -> tuple[_Part, np.random.Generator]:
     """They depend on no data, so all the fits of one model share them."""
     random = np.random.default_rng(reader.seed)

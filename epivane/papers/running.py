@@ -44,8 +44,7 @@ def reproduce(
     chosen = _chosen(paper, experiments, search is not None, full)
     out.mkdir(parents=True, exist_ok=True)
     for source in (SOURCES[name] for name in paper.sources):
-        if store.needs_download(source):
-            store.fetch(source)
+        store.fetch_if_missing(source)
 
     run = Run(full=full, trials=None if search == "grid" else int(search or BUDGET), folder=out.resolve())
     jobs = [job for experiment in chosen for job in experiment.jobs]

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import partial
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -22,8 +21,8 @@ class Memory(Generic[Value]):
     """
 
     def __init__(self, most_bytes: int, size: Callable[[Value], int]) -> None:
-        self._new: Callable[[], LRUCache[Hashable, Value]] = partial(LRUCache, most_bytes, size)
-        self._public: LRUCache[Hashable, Value] = self._new()
+        self._most_bytes, self._size = most_bytes, size
+        self._public: dict[bool, LRUCache[Hashable, Value]] = {}  # by whether it is one person's
         self._private: WeakKeyDictionary[Dataset, LRUCache[Hashable, Value]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
@@ -32,10 +31,17 @@ class Memory(Generic[Value]):
         owner = next((each for each in used if each.is_private and not is_for_one_person()), None)
         key = (key, *(each.fingerprint for each in used))
         with self._lock:
-            cache = self._private.setdefault(owner, self._new()) if owner else self._public
+            cache = self._cache_of(owner)
             if key in cache:
                 return cache[key]
         value = work()
         with self._lock, suppress(ValueError):  # too large to keep
             cache[key] = value
         return value
+
+    def _cache_of(self, owner: Dataset | None) -> LRUCache[Hashable, Value]:
+        if owner is None:
+            room = self._most_bytes * (8 if is_for_one_person() else 1)
+            return self._public.setdefault(is_for_one_person(), LRUCache(room, self._size))
+        room = max(self._most_bytes, 4 * sum(values.nbytes for values in owner.panel.values.values()))
+        return self._private.setdefault(owner, LRUCache(room, self._size))

@@ -10,6 +10,7 @@ from epivane.sources.store import open_source
 INDEX, MEASURES = SOURCES["stringency"], SOURCES["measures"]
 STRETCH_COLUMNS = ["region", "measure", "first", "last", "level", "before"]
 _COUNTRY_OF_ATLAS = {"india-map": "IND", "us-states": "USA"}
+_AT_ONCE = 40  # countries; sorting the days of all takes 180 MB
 _THEIR_NAMES = {"District of Columbia": "Washington DC", "XKS": "RKS"}
 
 
@@ -49,10 +50,13 @@ def stretches(dataset: Dataset) -> pd.DataFrame:
     regions = pd.DataFrame(
         [(region, *key) for region, key in places.items()], columns=["region", "country", "province"]
     )
-    tables = []
+    countries, tables = sorted(set(regions["country"])), []
     for source in sources_for(dataset):
         with open_source(source) as connection:
-            rows = connection.execute(sql("read/stretches"), {"countries": list(regions["country"].unique())}).df()
+            rows = pd.concat(
+                connection.execute(sql("read/stretches"), {"countries": countries[first : first + _AT_ONCE]}).df()
+                for first in range(0, len(countries), _AT_ONCE)
+            )
         tables.append(regions.merge(rows)[STRETCH_COLUMNS])
     return pd.concat(tables, ignore_index=True) if tables else no_stretches()
 

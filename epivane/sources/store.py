@@ -5,6 +5,7 @@ neither a bad download nor a killed process can harm what is stored.
 """
 
 import shutil
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ from epivane.sources.download import Receipt, download
 FORMAT = 1
 _SCRATCH_PREFIX = "download-"
 _ABANDONED_AFTER = 3600  # seconds
+_DOWNLOADING: dict[str, threading.Lock] = {}
 
 
 class DamagedError(SourceError):
@@ -79,6 +81,14 @@ def fetch(source: Source, progress: Progress = ignore_progress) -> None:
     progress(1)
 
 
+def fetch_if_missing(source: Source, progress: Progress = ignore_progress) -> None:
+    """Of many viewers who come at once, one downloads it."""
+    if needs_download(source):
+        with _DOWNLOADING.setdefault(source.name, threading.Lock()):
+            if needs_download(source):
+                fetch(source, progress)
+
+
 @contextmanager
 def open_source(source: Source, progress: Progress = ignore_progress) -> Iterator[Connection]:
     """A source's tables, downloaded first if need be."""
@@ -87,8 +97,7 @@ def open_source(source: Source, progress: Progress = ignore_progress) -> Iterato
             _import(connection, source, SHIPPED_DATA)
             yield connection
         return
-    if needs_download(source):
-        fetch(source, progress)
+    fetch_if_missing(source, progress)
     try:
         with connect(stored_path(source)) as connection:
             [(version,)] = connection.execute("SELECT format FROM source").fetchall()

@@ -29,5 +29,5 @@ class Budget:
         return None
 
 
-SHARED = Budget(jobs=150, forecasts=400_000, effort=150)
+SHARED = Budget(jobs=150, forecasts=200_000, effort=150)
 ONE_PERSON = Budget(jobs=1500, forecasts=4_000_000, effort=math.inf)

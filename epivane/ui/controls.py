@@ -86,7 +86,7 @@ def offer_refresh(source: Source, label: str) -> None:
     """A button that downloads the source again. If that fails, the stored copy stays in use."""
     if st.button(label, icon=":material/download:", key=f"fetch-{source.name}"):
         try:
-            data.download(source)
+            data.download(source, again=True)
         except SourceError as error:
             show_error(str(error))
         else:

@@ -61,7 +61,7 @@ def by_selection(most: int) -> Callable[[Cached], Cached]:
     return decorate
 
 
-def download(source: Source) -> None:
+def download(source: Source, again: bool = False) -> None:
     text = f"Downloading {source.title}…"
     bar = st.progress(0.0, text)
 
@@ -69,7 +69,7 @@ def download(source: Source) -> None:
         bar.progress(share, text)
 
     try:
-        store.fetch(source, advance)
+        (store.fetch if again else store.fetch_if_missing)(source, advance)
     finally:
         bar.empty()
 

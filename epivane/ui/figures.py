@@ -1,7 +1,8 @@
 """Charts, maps and tables, each with its download."""
 
+import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,7 +14,7 @@ from epivane.analysis.situation import Situation
 from epivane.charts.fans import fans_chart
 from epivane.charts.maps import Shading, region_map
 from epivane.charts.marks import Chart, marked
-from epivane.core.export import to_csv
+from epivane.core.export import csv_pieces, to_csv
 from epivane.evaluation.rounds import Rounds
 from epivane.sources.dataset import Dataset
 from epivane.ui import data
@@ -21,14 +22,21 @@ from epivane.ui.frame import literal
 from epivane.ui.sharing import shown_annotations
 
 PERCENT = "%.0f%%"  # for a column of shares; Streamlit's own format cuts digits off, and does not round
+Tables = pd.DataFrame | Iterable[pd.DataFrame]  # a table, or its pieces
 
 
-def offer_csv(label: str, table: pd.DataFrame | Callable[[], pd.DataFrame], stem: str, **options: Any) -> None:
+def offer_csv(label: str, table: pd.DataFrame | Callable[[], Tables], stem: str, **options: Any) -> None:
     """A large table can be made only when the button is pressed, but that press is lost if the page is redrawing."""
-    text = to_csv(table) if isinstance(table, pd.DataFrame) else lambda: to_csv(table())
+    text = to_csv(table) if isinstance(table, pd.DataFrame) else lambda: _whole(table())
     st.download_button(
         label, text, f"{stem}.csv", "text/csv", stem, icon=":material/download:", on_click="ignore", **options
     )
+
+
+def _whole(tables: Tables) -> bytes:
+    content = io.BytesIO()
+    content.writelines(csv_pieces([tables] if isinstance(tables, pd.DataFrame) else tables))
+    return content.getvalue()
 
 
 @contextmanager

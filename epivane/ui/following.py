@@ -1,8 +1,13 @@
 """A page's side of a study: asking the worker for its jobs, showing the wait, and holding what has come."""
 
+import threading
 import time
-from collections.abc import Hashable, Sequence
+import weakref
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -25,7 +30,13 @@ _WORTH_WAITING = 0.1
 _FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
 
 
-@dataclass
+# A result's tables take up to 100 MB, so few are kept and few are worked out at once. One is soon made again.
+WORKING_OUT = threading.RLock()
+_KEEPING: deque[weakref.ref["_Followed"]] = deque()
+_MOST_KEPT = 2
+
+
+@dataclass(eq=False)
 class _Followed:
     """The viewer's one study. Its parts outlive a change that leaves its jobs as they were."""
 
@@ -38,8 +49,8 @@ class _Followed:
     drawn_at: float = field(default_factory=time.monotonic)
 
     @property
-    def parts(self) -> list[Any]:
-        return [part for status in self.statuses for part in status.parts]
+    def part_count(self) -> int:
+        return sum(len(status.packed) for status in self.statuses)
 
     @property
     def finished(self) -> bool:
@@ -61,13 +72,35 @@ def follow(study: Study[Result]) -> tuple[Result | None, bool]:
     if held.finished or held.cancelled:
         worker().ask(viewer(), [])
     else:
-        held.statuses, held.result = ask(held.batches, _WORTH_WAITING), None
+        before, held.statuses = held.part_count, ask(held.batches, _WORTH_WAITING)
+        held.result = held.result if held.part_count == before else None
     held.drawn_at = time.monotonic()
     with st.container(key="training"):
         _show_state(held)
-    if held.result is None and held.parts:
-        held.result = held.study.result(held.parts)
-    return held.result, held.finished and not any(status.error for status in held.statuses)
+    result = _kept_result(held) if held.part_count else None
+    return result, held.finished and not any(status.error for status in held.statuses)
+
+
+def followed_again() -> Callable[[], Any]:
+    """Makes the result that `follow` gave. A download button holds this, so as not to hold that."""
+    held: _Followed = st.session_state["study"]
+    return partial(_result_of, held.study, held.statuses)
+
+
+def _result_of(study: Study[Result], statuses: Sequence[Status]) -> Result:
+    return study.result([part for status in statuses for part in status.parts])
+
+
+def _kept_result(held: _Followed) -> Any:
+    with WORKING_OUT:
+        with suppress(ValueError):
+            _KEEPING.remove(weakref.ref(held))
+        _KEEPING.append(weakref.ref(held))
+        if len(_KEEPING) > _MOST_KEPT and (oldest := _KEEPING.popleft()()):
+            oldest.result = None
+        if held.result is None:
+            held.result = _result_of(held.study, held.statuses)
+        return held.result
 
 
 def as_python(study: Study[Any]) -> str:
@@ -75,8 +108,9 @@ def as_python(study: Study[Any]) -> str:
 
 
 def _batched(jobs: Sequence[Job]) -> list[Batch]:
-    """The first few go alone, so that a first answer comes early."""
-    return [*(Batch((job,)) for job in jobs[:_FIRST_ALONE]), *batches(jobs[_FIRST_ALONE:], processes())]
+    """The first few go alone, so that a first answer comes early. A shared server has no memory for batches."""
+    alone = _FIRST_ALONE if is_for_one_person() else len(jobs)
+    return [*(Batch((job,)) for job in jobs[:alone]), *batches(jobs[alone:], processes())]
 
 
 def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
@@ -94,7 +128,7 @@ def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
 def _show_state(held: _Followed) -> None:
     def resume() -> None:
         forget_failures()
-        held.statuses, held.cancelled = (), False
+        held.statuses, held.cancelled, held.result = (), False, None
 
     def cancel() -> None:
         worker().cancel(viewer())
@@ -130,8 +164,8 @@ def _show_progress(held: _Followed) -> None:
             literal(f"{doing}: {done} of {len(statuses)} jobs done…"),
         )
         st.vega_lite_chart(losses, LOSS_CURVE, alt="Training loss at each step")
-    has_news = sum(len(status.parts) for status in statuses) > len(held.parts)
+    has_news = sum(len(status.packed) for status in statuses) > held.part_count
     if done == len(statuses) or (
-        has_news and (len(held.parts) < 2 or time.monotonic() - held.drawn_at > _REDRAW_EVERY)
+        has_news and (held.part_count < 2 or time.monotonic() - held.drawn_at > _REDRAW_EVERY)
     ):
         redraw()

@@ -14,6 +14,7 @@ from epivane.evaluation.jobs import Batch, Job
 from epivane.evaluation.spreading import cores
 from epivane.ui.controls import Request
 from epivane.ui.frame import show_error
+from epivane.ui.heap import use_one_heap
 from epivane.ui.link import redraw
 from epivane.ui.turns import Task
 from epivane.ui.worker import Status, Worker
@@ -21,11 +22,12 @@ from epivane.ui.worker import Status, Worker
 POLL_EVERY = 0.3  # seconds
 _WORTH_WAITING = 0.15  # seconds; a result this quick is drawn at once
 _MOST_PROCESSES = 4  # a shared server has one, since two would not fit in 1 GB
-_PRIVATE, _PRIVATE_BYTES = "private-results", 16_000_000  # of those that the page is not asking for
+_PRIVATE, _PRIVATE_BYTES = "private-results", 4_000_000  # of those that the page is not asking for
 
 
 @st.cache_resource(show_spinner=False, on_release=Worker.close)
 def worker() -> Worker:
+    use_one_heap()
     return Worker(processes())
 
 

@@ -18,16 +18,15 @@ from loky.backend import get_context
 
 from epivane.core.progress import Progress
 from epivane.evaluation.spreading import ONE_THREAD
+from epivane.ui.heap import hand_back
 from epivane.ui.turns import VIEWER_GONE_AFTER, Task, Turns
-from epivane.ui.worker_process import CANCEL, PAUSE, serve
+from epivane.ui.worker_process import CANCEL, PAUSE, serve, unpack
 
-KEPT_BYTES = 48_000_000  # of results that no viewer is asking for
+KEPT_BYTES = 24_000_000  # of results that no viewer is asking for
 SLICE = 2.0  # seconds that a task may run before one that is no more urgent has a turn
 MOST_UNDER_WAY = 4  # in one process, since each holds its memory; the last place is for a forecast
 _LEAST_BYTES = 20_000  # that a result counts as, for its key and its small objects
 _STOPPED_TWICE = "The training process stopped twice. The server may be short of memory."
-# glibc would give each job's thread a heap of its own, and keep them all at their largest.
-_ENVIRONMENT = ONE_THREAD | {"MALLOC_ARENA_MAX": "1"}
 
 
 @dataclass(frozen=True)
@@ -35,12 +34,16 @@ class Status:
     finished: bool = False
     share: float | None = None  # None until the work has begun
     losses: Sequence[float] = ()  # at each step of the latest training
-    parts: tuple[Any, ...] = ()  # so far
+    packed: tuple[bytes, ...] = ()  # the parts so far, which viewers hold for long, at a quarter of their size
     result: Any = None
     size: int = _LEAST_BYTES
     error: str | None = None
     private: bool = False
     refused: bool = False  # the error lies in the request, so trying again would not help
+
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        return tuple(map(unpack, self.packed))
 
 
 class _Process:
@@ -48,7 +51,7 @@ class _Process:
         # Unlike multiprocessing's spawn, loky does not run the app's script again in the child.
         context = get_context("loky")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,), daemon=True, env=_ENVIRONMENT)
+        self.process = context.Process(target=serve, args=(theirs,), daemon=True, env=ONE_THREAD)
         self.process.start()
         theirs.close()
 
@@ -181,6 +184,7 @@ class Worker:
                 self._take_turn(begun)
             except (EOFError, OSError):
                 self._replace_process(begun)
+            hand_back()
             with self._changed:
                 self._is_busy[lane] = False
                 self._forget_unwanted()
@@ -203,11 +207,11 @@ class Worker:
                 if kind == "progress":
                     begun.news = replace(news, share=content[0], losses=content[1])
                 elif kind == "part":
-                    begun.news = replace(news, parts=(*news.parts, content), size=news.size + len(message))
+                    begun.news = replace(news, packed=(*news.packed, content), size=news.size + len(message))
                 elif kind == "paused":
                     return
                 else:
-                    whole = Status(True, parts=news.parts, size=news.size + len(message))
+                    whole = Status(True, packed=news.packed, size=news.size + len(message))
                     ends = {"done": replace(whole, result=content), "cancelled": None}
                     self._end(begun, ends.get(kind, replace(whole, error=content, refused=kind == "refused")))
                     return

@@ -5,10 +5,12 @@ Each job has a thread, so that it can be set aside wherever it reports progress.
 
 import gc
 import os
+import pickle
 import signal
 import threading
 import time
 import traceback
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -17,9 +19,15 @@ from typing import Any
 from epivane.core.errors import EpivaneError
 from epivane.core.progress import loss_watcher
 from epivane.models.loading import load_torch
+from epivane.ui.heap import hand_back, use_one_heap
 
 PAUSE, CANCEL = "pause", "cancel"
 _REPORT_EVERY = 0.05  # seconds
+
+
+def unpack(part: bytes) -> Any:
+    """Only ever what the worker itself has sent."""
+    return pickle.loads(zlib.decompress(part))
 
 
 class _Cancelled(Exception):
@@ -56,7 +64,7 @@ class _Running:
             result = job(progress=self._progress)
             if isinstance(result, Iterator):
                 for part in result:
-                    self._connection.send(("part", part))
+                    self._connection.send(("part", zlib.compress(pickle.dumps(part), 1)))
                 result = None
             self._connection.send(("done", result))
             return None
@@ -92,7 +100,9 @@ def serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
     if hasattr(os, "nice"):
         os.nice(5)  # pages come before training
+    use_one_heap()
     load_torch()
+    gc.collect()
     gc.freeze()  # all that is loaded by now lives as long as the process
     under_way: dict[int, _Running] = {}
     with suppress(EOFError, OSError):
@@ -107,3 +117,4 @@ def serve(connection: Connection) -> None:
             if under_way[number].is_over:
                 del under_way[number]
                 gc.collect()  # a Trainer and its tables are a cycle
+                hand_back()

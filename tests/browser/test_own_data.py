@@ -9,10 +9,10 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import epivane
-from benchmarks.server import serve
+from benchmarks.server import SHARED_APP, serve
 from epivane.core.export import to_csv
 from epivane.core.paths import APP_ROOT
-from tests.browser.test_pages import STREAMLIT_RUN, choose, metric, switch
+from tests.browser.test_pages import choose, metric, switch
 from tests.browser.test_sharing import go, send, use_table
 from tests.browser.test_study_pages import MINUTES, answer, downloaded, figure, open_study
 from tests.invented import frame, waves
@@ -21,7 +21,7 @@ from tests.reading.writing import UPLOADS, workbook
 
 @pytest.fixture(scope="module")
 def shared(browser, mirror, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("shared"), mirror, STREAMLIT_RUN, APP_ROOT) as address:
+    with serve(tmp_path_factory.mktemp("shared"), mirror, SHARED_APP, APP_ROOT) as address:
         yield address
 
 
@@ -109,7 +109,7 @@ def test_a_large_upload_never_passes_through_the_servers_disk(page, expect, tmp_
     (tmp_path / "sitecustomize.py").write_text("import tempfile\ntempfile.SpooledTemporaryFile.rollover = None\n")
     (scratch := tmp_path / "scratch").mkdir()
     environment = {"PYTHONPATH": str(tmp_path), "TMPDIR": str(scratch)}
-    with serve(tmp_path / "home", tmp_path / "empty", STREAMLIT_RUN, APP_ROOT, **environment) as server:
+    with serve(tmp_path / "home", tmp_path / "empty", SHARED_APP, APP_ROOT, **environment) as server:
         page.goto(f"{server}data")
         use_table(page, "large.csv", frame(waves(300, 300)).assign(region=lambda rows: "Secret " + rows["region"]))
         go(page, "Forecast")

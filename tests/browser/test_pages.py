@@ -1,20 +1,16 @@
 import io
 import re
-import sys
 
 import pandas as pd
 import pytest
 
 import epivane
-from benchmarks.server import serve
+from benchmarks.server import SHARED_APP, serve
 from epivane.analysis import wording
 from epivane.analysis.outlook import Units, outlook, summed_quantiles
 from epivane.cli import main
 from epivane.core.paths import APP_ROOT
 from tests.invented import flu_files
-
-STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
-STREAMLIT_RUN += ("--server.address=127.0.0.1", "--server.port")
 
 
 def metric(page, label):
@@ -37,7 +33,7 @@ def test_a_link_to_a_cold_server_shows_the_command_lines_numbers(page, expect, m
     main(["forecast", "jhu", "--region", "Tunisia", "--as-of", "2021-06-26", "--format", "csv"])
     printed = capsys.readouterr().out
     final = pd.read_csv(io.StringIO(printed)).query("step == 4").set_index("level")["value"]
-    with serve(tmp_path / "cold", mirror, STREAMLIT_RUN, APP_ROOT) as address:
+    with serve(tmp_path / "cold", mirror, SHARED_APP, APP_ROOT) as address:
         page.goto(f"{address}?source=jhu&region=Tunisia&as_of=2021-06-26")
         expect(page.get_by_text("Expect about")).to_contain_text(
             f"{final[0.5]:,} cases in the week ending 24 July 2021, "

@@ -5,9 +5,9 @@ import re
 import pytest
 
 import epivane
-from benchmarks.server import serve
+from benchmarks.server import SHARED_APP, serve
 from epivane.core.paths import APP_ROOT
-from tests.browser.test_pages import STREAMLIT_RUN, choose, switch
+from tests.browser.test_pages import choose, switch
 from tests.browser.test_question_pages import OHIO, enter_date, expect_answer
 from tests.browser.test_study_pages import answer, downloaded, figure
 from tests.invented import flu_files, frame, waves
@@ -20,7 +20,7 @@ TABLE = frame(waves(2, 60)).replace({"R0": "Secret ward", "R1": "*B*"})
 def shared(browser, tmp_path_factory):
     """As on a public server."""
     workspace = tmp_path_factory.mktemp("shared")
-    with serve(workspace, tmp_path_factory.mktemp("empty"), STREAMLIT_RUN, APP_ROOT) as address:
+    with serve(workspace, tmp_path_factory.mktemp("empty"), SHARED_APP, APP_ROOT) as address:
         yield address
     assert [path.name for path in workspace.rglob("*") if path.is_file() and path.suffix != ".log"] == []
 
@@ -109,7 +109,7 @@ def test_a_link_gives_a_colleague_the_same_numbers_on_a_cold_server(page, collea
     address, said = share_link(page).inner_text(), answer(page).inner_text()
     table = downloaded(page, figure(page, "Scenarios side by side").get_by_role("button", name="CSV").first)
 
-    with serve(tmp_path / "cold", tmp_path / "empty", STREAMLIT_RUN, APP_ROOT) as cold:
+    with serve(tmp_path / "cold", tmp_path / "empty", SHARED_APP, APP_ROOT) as cold:
         colleague.goto(address.replace(shared, cold))
         expect(answer(colleague)).to_have_text(said, use_inner_text=True)
         theirs = downloaded(

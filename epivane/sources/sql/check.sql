@@ -1,9 +1,14 @@
 -- What a wrong or cut-off file gets wrong, a row for each signal.
-WITH series AS (
-    SELECT signal, region, count(DISTINCT date) AS dates, max(date) AS last_date, count(value) AS known,
-        count(*) - count(DISTINCT (province, date)) AS repeats,
-        (max(date) - min(date)) / $days + 1 AS span
-    FROM published WHERE region IN (SELECT region FROM places) GROUP BY ALL
+-- The dates are gathered in lists, since count(DISTINCT) over all rows takes far more memory.
+WITH parts AS (
+    SELECT signal, region, province, list_distinct(list(date)) AS days, count(*) AS rows, count(value) AS known,
+        min(date) AS first_date, max(date) AS last_date
+    FROM published WHERE region IN (SELECT region FROM places) GROUP BY signal, region, province
+),
+series AS (
+    SELECT signal, region, list_unique(flatten(list(days))) AS dates, max(last_date) AS last_date,
+        sum(known) AS known, sum(rows - len(days)) AS repeats, (max(last_date) - min(first_date)) / $days + 1 AS span
+    FROM parts GROUP BY signal, region
 )
 SELECT signal, sum(repeats), sum(dates) / sum(span), sum(known),
     count(*) FILTER (last_date >= (SELECT max(last_date) FROM series) - $lag::INTEGER)

@@ -15,7 +15,7 @@ from epivane.evaluation.backtest import BASELINE, data_version
 from epivane.evaluation.study import Study
 from epivane.ui.answer import show_answer, show_python
 from epivane.ui.figures import PERCENT, annotated, figure, offer_csv, show_chart, show_table
-from epivane.ui.following import follow
+from epivane.ui.following import WORKING_OUT, follow, followed_again
 from epivane.ui.frame import literal
 from epivane.ui.studies.setup import Setup
 
@@ -76,12 +76,13 @@ def report(setup: Setup, study: Study[Result], show: Callable[[Result], None]) -
     result, is_whole = follow(study)
     if result is None or not (is_whole or result.has_news):
         return
-    show_answer(result.answer if is_whole or result.conclude() else None, is_whole)
-    with st.container():
-        if len(result.task_scores):
-            show(result)
-    _show_failures(result)
-    _show_method(study, result, is_whole)
+    with WORKING_OUT:
+        show_answer(result.answer if is_whole or result.conclude() else None, is_whole)
+        with st.container():
+            if len(result.task_scores):
+                show(result)
+        _show_failures(result)
+        _show_method(study, result, is_whole)
 
 
 def _show_failures(result: Answered) -> None:
@@ -96,7 +97,7 @@ def _show_failures(result: Answered) -> None:
 
 
 def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
-    source = result.rounds.dataset.source
+    source, again = result.rounds.dataset.source, followed_again()
     st.caption(
         literal(
             f"{wording.rounds(result.rounds)} Error is the weighted interval score on log(1 + count), against the "
@@ -108,7 +109,7 @@ def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
         offer_csv("All scores (CSV)", result.scores, "all-scores")
         offer_csv(
             "All forecasts (CSV)",
-            result.to_frame,
+            lambda: again().frames(),
             "all-forecasts",
             help="All 23 quantiles, and what happened.",
             disabled=not is_whole,

@@ -1,12 +1,14 @@
-CREATE TEMP TABLE wide AS
-    SELECT 'cases' AS signal, * FROM file('time_series_covid19_confirmed_global.csv')
-    UNION ALL BY NAME SELECT 'deaths' AS signal, * FROM file('time_series_covid19_deaths_global.csv')
-    UNION ALL BY NAME SELECT 'recovered' AS signal, * FROM file('time_series_covid19_recovered_global.csv');
-
-INSERT INTO published
+-- A file at a time, and never as a table: its 1,100 columns would take 200 MB.
+CREATE TEMP MACRO totals(signal, name) AS TABLE
     SELECT "Country/Region", coalesce("Province/State", ''), strptime(day, '%m/%d/%y'), signal, total
-    FROM wide UNPIVOT (total FOR day IN (COLUMNS('^\d+/\d+/\d+$')));
+    FROM (FROM file(name)) UNPIVOT (total FOR day IN (COLUMNS('^\d+/\d+/\d+$')));
 
+INSERT INTO published FROM totals('cases', 'time_series_covid19_confirmed_global.csv');
+INSERT INTO published FROM totals('deaths', 'time_series_covid19_deaths_global.csv');
+INSERT INTO published FROM totals('recovered', 'time_series_covid19_recovered_global.csv');
+
+CREATE TEMP TABLE listed AS
+    SELECT "Country/Region", "Province/State" FROM file('time_series_covid19_confirmed_global.csv');
 CREATE TEMP TABLE lookup AS FROM file('UID_ISO_FIPS_LookUp_Table.csv') WHERE Admin2 IS NULL;
 
 -- Ships, Olympic Games and Antarctica have no population, which is how they are left out.
@@ -15,12 +17,12 @@ INSERT INTO places BY NAME
     WITH parts AS (
         SELECT "Country/Region" AS region, count("Province/State") AS provinces,
                bool_or("Province/State" IS NULL) AS has_own_row
-        FROM wide WHERE signal = 'cases' GROUP BY ALL
+        FROM listed GROUP BY ALL
     )
     SELECT region, lpad(nation.code3, 3, '0') AS code, [nation.iso2, nation.iso3] AS aliases,
         nation.Population::DOUBLE + (
             SELECT coalesce(sum(part.Population::DOUBLE), 0)
-            FROM lookup part JOIN wide ON wide."Province/State" = part.Province_State AND signal = 'cases'
+            FROM lookup part JOIN listed ON listed."Province/State" = part.Province_State
             WHERE has_own_row AND part.Country_Region = region AND part.code3 <> nation.code3
         ) AS population,
         CASE WHEN NOT has_own_row THEN format('The sum of {} provincial rows.', provinces)
