@@ -169,14 +169,14 @@ def test_one_viewers_endless_work_does_not_hold_up_anothers_study(worker, log, t
 
 def test_few_jobs_are_under_way_at_once_and_a_forecast_still_has_a_place(worker, log, tmp_path, monkeypatch):
     monkeypatch.setattr(worker_module, "SLICE", 0.05)
-    for name in "abc":
+    for name in "ab":
         start(worker, name, task(log, name, tmp_path / "never", background=True))
     assert worker.ask("d", [task(log, "d", background=True)], 1)[0].share is None
     assert result(worker, "e", task(log, "e")) == "e"
     worker.ask("a", [])  # paused or running, it is abandoned, and gives up its place
     assert result(worker, "d", task(log, "d", background=True)) == "d"
-    assert log.read_text() == "abced"
-    worker.cancel("b"), worker.cancel("c")
+    assert log.read_text() == "abed"
+    worker.cancel("b")
 
 
 def test_the_viewer_who_has_had_least_goes_next_and_one_who_has_left_is_dropped(log, monkeypatch):

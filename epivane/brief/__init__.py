@@ -7,7 +7,6 @@ from typing import Any
 
 import jinja2
 import pandas as pd
-import vl_convert
 
 from epivane.analysis import reports, wording
 from epivane.analysis.outlook import Units
@@ -60,6 +59,8 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation], threshold: float 
     chart = marked(
         fans_chart(curve, named, situation.title, height=215, threshold=threshold), annotation_table(notes), dates
     )
+    import vl_convert  # a large library, which a server need not hold until a brief is asked for
+
     picture = vl_convert.vegalite_to_svg(chart.properties(width=640).configure_view(stroke=None).to_dict())
     rows, sections = _rows(outcome), _sections(outcome, notes)
     return {

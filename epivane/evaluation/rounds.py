@@ -18,7 +18,7 @@ from epivane.sources.memory import Memory
 ROUNDS = 16
 REFIT_EVERY = 8  # rounds
 _FIRST_ROUND = 6  # weeks or months into the data, unless an earlier one is asked for
-_KEPT_BYTES = 32_000_000
+_KEPT_BYTES = 24_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)

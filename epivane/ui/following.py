@@ -3,9 +3,7 @@
 import threading
 import time
 import weakref
-from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -30,10 +28,9 @@ _WORTH_WAITING = 0.1
 _FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
 
 
-# A result's tables take up to 100 MB, so few are kept and few are worked out at once. One is soon made again.
+# A result's tables take 50 MB or more, so only one is worked out at a time, and only the last viewer's is kept.
 WORKING_OUT = threading.RLock()
-_KEEPING: deque[weakref.ref["_Followed"]] = deque()
-_MOST_KEPT = 2
+_KEEPING: weakref.WeakSet["_Followed"] = weakref.WeakSet()
 
 
 @dataclass(eq=False)
@@ -48,6 +45,9 @@ class _Followed:
     result: Any = None
     drawn_at: float = field(default_factory=time.monotonic)
 
+    def forget(self) -> None:
+        self.statuses, self.cancelled, self.result = (), False, None
+
     @property
     def part_count(self) -> int:
         return sum(len(status.packed) for status in self.statuses)
@@ -57,13 +57,19 @@ class _Followed:
         return bool(self.statuses) and all(status.finished for status in self.statuses)
 
 
+@st.cache_resource(scope="session", show_spinner=False, on_release=_Followed.forget)
+def _followed() -> _Followed:
+    """Streamlit keeps a closed tab's session for two minutes, but releases this at once."""
+    return _Followed()
+
+
 def follow(study: Study[Result]) -> tuple[Result | None, bool]:
     """The result so far, and whether it is whole. None before any part, or if the study is too large to run here."""
-    held: _Followed = st.session_state.setdefault("study", _Followed())
+    held = _followed()
     if held.identity != (identity := (repr(study), study.rounds.key)):
         work = _batched(study.jobs())
         if [batch.key for batch in work] != [batch.key for batch in held.batches]:
-            held.statuses, held.cancelled = (), False
+            held.forget()
         held.identity, held.study, held.batches, held.result = identity, study, work, None
     if _refused(study, [job for batch in held.batches for job in batch.jobs]):
         worker().cancel(viewer())
@@ -83,7 +89,7 @@ def follow(study: Study[Result]) -> tuple[Result | None, bool]:
 
 def followed_again() -> Callable[[], Any]:
     """Makes the result that `follow` gave. A download button holds this, so as not to hold that."""
-    held: _Followed = st.session_state["study"]
+    held = _followed()
     return partial(_result_of, held.study, held.statuses)
 
 
@@ -93,11 +99,10 @@ def _result_of(study: Study[Result], statuses: Sequence[Status]) -> Result:
 
 def _kept_result(held: _Followed) -> Any:
     with WORKING_OUT:
-        with suppress(ValueError):
-            _KEEPING.remove(weakref.ref(held))
-        _KEEPING.append(weakref.ref(held))
-        if len(_KEEPING) > _MOST_KEPT and (oldest := _KEEPING.popleft()()):
-            oldest.result = None
+        for other in set(_KEEPING) - {held}:
+            other.result = None
+        _KEEPING.clear()
+        _KEEPING.add(held)
         if held.result is None:
             held.result = _result_of(held.study, held.statuses)
         return held.result
@@ -128,7 +133,7 @@ def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
 def _show_state(held: _Followed) -> None:
     def resume() -> None:
         forget_failures()
-        held.statuses, held.cancelled, held.result = (), False, None
+        held.forget()
 
     def cancel() -> None:
         worker().cancel(viewer())

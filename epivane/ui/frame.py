@@ -26,7 +26,7 @@ PAGES = {
     "data": ("Data", "database"),
     "project": ("Project", "folder_open"),
 }
-_ABOUT_MODELS = ("compare", "fine_tuning", "transfer", "markov", "ensemble", "papers")
+ABOUT_MODELS = ("compare", "fine_tuning", "transfer", "markov", "ensemble", "papers")
 _ROUTED = "routed"
 
 
@@ -42,7 +42,7 @@ def navigation() -> Page:
     forecast, (title, _) = pages.pop("forecast"), PAGES["forecast"]
     home = st.Page(script_of("forecast"), title=title, icon=forecast.icon, url_path="home", default=True)
     hidden = st.Page(script_of("forecast"), title=title, visibility="hidden")  # the default page answers at / alone
-    models = [pages.pop(name) for name in _ABOUT_MODELS]
+    models = [pages.pop(name) for name in ABOUT_MODELS]
     return st.navigation({"": [home, hidden, *pages.values()], "Which model?": models}, position="top")
 
 

@@ -1,21 +1,39 @@
-"""Handing freed memory back to the system. With glibc, a long-lived process otherwise stays near its peak."""
+"""Keeping a long-lived process small. With glibc it would otherwise stay near its peak."""
 
 import ctypes
+import gc
 import platform
+import time
 
 import pyarrow
 
+from epivane.core.paths import is_for_one_person
+
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. Left alone, each thread gets a heap that keeps up to 64 MB spare.
+_OPTIONS = {-1: 6_000_000, -3: 1_500_000, -8: 1}
+_TIDY_EVERY = 2.0  # seconds
+_tidied_at = 0.0
 
 
-def use_one_heap() -> None:
-    """Each thread, and Arrow, would keep a heap of its own."""
+def settle() -> None:
+    """Call once the libraries are loaded, so that the collector need not look at them again."""
+    gc.freeze()
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())
-    if _GLIBC:
-        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+    if _GLIBC and not is_for_one_person():  # who would rather have the speed
+        for option in _OPTIONS.items():
+            _GLIBC.mallopt(*option)
 
 
 def hand_back() -> None:
+    gc.collect()
     if _GLIBC:
         _GLIBC.malloc_trim(0)
+
+
+def tidy() -> None:
+    """`hand_back`, unless that was done just now."""
+    global _tidied_at
+    if time.monotonic() - _tidied_at > _TIDY_EVERY:
+        _tidied_at = time.monotonic()
+        hand_back()

@@ -12,9 +12,9 @@ from epivane.core.forecast import Forecast
 from epivane.core.paths import is_for_one_person
 from epivane.evaluation.jobs import Batch, Job
 from epivane.evaluation.spreading import cores
+from epivane.ui import heap
 from epivane.ui.controls import Request
 from epivane.ui.frame import show_error
-from epivane.ui.heap import use_one_heap
 from epivane.ui.link import redraw
 from epivane.ui.turns import Task
 from epivane.ui.worker import Status, Worker
@@ -27,8 +27,9 @@ _PRIVATE, _PRIVATE_BYTES = "private-results", 4_000_000  # of those that the pag
 
 @st.cache_resource(show_spinner=False, on_release=Worker.close)
 def worker() -> Worker:
-    use_one_heap()
-    return Worker(processes())
+    started = Worker(processes())
+    heap.settle()
+    return started
 
 
 def processes() -> int:
@@ -61,6 +62,7 @@ def arrive(page: str) -> None:
     if (visit := _visit()).page != page:
         visit.leave()
         visit.page = page
+    heap.tidy()
 
 
 def ask(jobs: Sequence[Job | Batch], wait: float = 0, urgent: int = 0) -> list[Status]:

@@ -18,14 +18,15 @@ from loky.backend import get_context
 
 from epivane.core.progress import Progress
 from epivane.evaluation.spreading import ONE_THREAD
-from epivane.ui.heap import hand_back
+from epivane.ui import heap
 from epivane.ui.turns import VIEWER_GONE_AFTER, Task, Turns
 from epivane.ui.worker_process import CANCEL, PAUSE, serve, unpack
 
-KEPT_BYTES = 24_000_000  # of results that no viewer is asking for
+KEPT_BYTES = 16_000_000  # of results that no viewer is asking for
 SLICE = 2.0  # seconds that a task may run before one that is no more urgent has a turn
-MOST_UNDER_WAY = 4  # in one process, since each holds its memory; the last place is for a forecast
+MOST_UNDER_WAY = 3  # in one process, since each holds its memory; the last place is for a forecast
 _LEAST_BYTES = 20_000  # that a result counts as, for its key and its small objects
+_ENVIRONMENT = ONE_THREAD | {"NUMPY_MADVISE_HUGEPAGE": "0"}  # huge pages would keep up to 50 MB unused
 _STOPPED_TWICE = "The training process stopped twice. The server may be short of memory."
 
 
@@ -51,7 +52,7 @@ class _Process:
         # Unlike multiprocessing's spawn, loky does not run the app's script again in the child.
         context = get_context("loky")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,), daemon=True, env=ONE_THREAD)
+        self.process = context.Process(target=serve, args=(theirs,), daemon=True, env=_ENVIRONMENT)
         self.process.start()
         theirs.close()
 
@@ -184,7 +185,7 @@ class Worker:
                 self._take_turn(begun)
             except (EOFError, OSError):
                 self._replace_process(begun)
-            hand_back()
+            heap.tidy()
             with self._changed:
                 self._is_busy[lane] = False
                 self._forget_unwanted()

@@ -3,8 +3,6 @@
 Each job has a thread, so that it can be set aside wherever it reports progress. Only one runs at a time.
 """
 
-import gc
-import os
 import pickle
 import signal
 import threading
@@ -19,7 +17,7 @@ from typing import Any
 from epivane.core.errors import EpivaneError
 from epivane.core.progress import loss_watcher
 from epivane.models.loading import load_torch
-from epivane.ui.heap import hand_back, use_one_heap
+from epivane.ui import heap
 
 PAUSE, CANCEL = "pause", "cancel"
 _REPORT_EVERY = 0.05  # seconds
@@ -98,12 +96,8 @@ class _Running:
 def serve(connection: Connection) -> None:
     """Each (number, job) that arrives starts that job, or with None goes on with it. Answers are (kind, content)."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
-    if hasattr(os, "nice"):
-        os.nice(5)  # pages come before training
-    use_one_heap()
     load_torch()
-    gc.collect()
-    gc.freeze()  # all that is loaded by now lives as long as the process
+    heap.settle()
     under_way: dict[int, _Running] = {}
     with suppress(EOFError, OSError):
         while True:
@@ -116,5 +110,4 @@ def serve(connection: Connection) -> None:
             under_way[number].take_turn()
             if under_way[number].is_over:
                 del under_way[number]
-                gc.collect()  # a Trainer and its tables are a cycle
-                hand_back()
+                heap.hand_back()  # a Trainer and its tables are a cycle
