@@ -17,10 +17,11 @@ lint: .venv/dev.stamp
 	$(BIN)/lint-imports
 
 # REPLAY names a folder of hub rounds; see docs/benchmarks.md.
-bench: .venv/dev.stamp
+bench: .venv/dev.stamp .peers/peers.stamp
+	$(BIN)/python -m benchmarks.beside_peers $(PEERS)/python
 	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.study_speed
-	$(BIN)/python -m benchmarks.question_speed
+	$(BIN)/python -m benchmarks.browser_speed
+	$(BIN)/python -m benchmarks.crowd
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.events
@@ -32,9 +33,9 @@ replay: .venv/dev.stamp .peers/peers.stamp
 	$(BIN)/python -m benchmarks.ablation $(REPLAY)
 
 # statsforecast needs an older pandas than ours.
-.peers/peers.stamp:
+.peers/peers.stamp: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .peers
-	$(PEERS)/python -m pip install "statsforecast>=2.1,<3" pyarrow
+	$(PEERS)/python -m pip install --requirement $<
 	touch $@
 
 .venv/pyvenv.cfg:

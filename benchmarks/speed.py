@@ -1,39 +1,50 @@
-"""Seconds for each feature through Python, the command line and the browser: the median of three runs."""
+"""Seconds for each feature through Python and the command line, on small and large inputs, with no result at hand."""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import Page, expect, sync_playwright
+import psutil
 
 import epivane
-from benchmarks.server import find_chromium, serve
+from epivane.sources.opening import SourceLike
+
+COUNTIES, DAYS = 3200, 1100
 
 
-def report(label: str, work: Callable[[], object], before: Callable[[], object] = lambda: None, runs: int = 3) -> None:
-    seconds = []
-    for _ in range(runs):
-        before()
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    print(f"{statistics.median(seconds):6.2f}  {label}", flush=True)
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
-def python(*arguments: str) -> None:
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+def python(*arguments: str | Path) -> tuple[float, float]:
+    """Seconds, and the peak MB of that process alone."""
+    start, peak = time.perf_counter(), 0
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, psutil.Process(run.pid).memory_info().rss)
+            time.sleep(0.01)
+    assert run.returncode == 0, arguments
+    return time.perf_counter() - start, peak / 1e6
 
 
-def simulated(regions: int, days: int) -> pd.DataFrame:
+def yardstick() -> float:
+    found = sorted(python("-c", "import torch, pytorch_lightning")[0] for _ in range(3))[1]
+    print(f"Importing torch and Lightning, the yardstick: {found:.1f} s", flush=True)
+    return found
+
+
+def simulated(regions: int, days: int = DAYS) -> pd.DataFrame:
     random = np.random.default_rng(0)
     counts = random.poisson(np.exp(4 + random.normal(0, 0.03, (regions, days)).cumsum(axis=1)))
     names, dates = [f"County {number}" for number in range(regions)], pd.date_range("2020-01-05", periods=days)
@@ -41,69 +52,52 @@ def simulated(regions: int, days: int) -> pd.DataFrame:
     return pd.DataFrame({"cases": counts.ravel()}, index).reset_index()
 
 
-def time_python_and_commands() -> None:
-    report("Import torch and Lightning (the yardstick)", partial(python, "-c", "import torch, pytorch_lightning"))
-    epivane.forecast("jhu")  # downloads the source and loads torch
-    for source, step in (("sample", "week"), ("flu", "week"), ("jhu", "week"), ("jhu", "day")):
-        horizon = 56 if step == "day" else 4
-        report(
-            f"Python: all of {source}, {horizon} {step}s", partial(epivane.forecast, source, step=step, horizon=horizon)
-        )
-    for regions in (320, 3200):
-        report(
-            f"Python: a frame of {regions} regions by 1,100 days", partial(epivane.forecast, simulated(regions, 1100))
-        )
-    for line in ("sources", "inspect jhu", "forecast jhu --model baseline", "forecast jhu"):
-        report(f"epivane {line}", partial(python, "-m", "epivane", *line.split()))
+def features(source: SourceLike) -> dict[str, float]:
+    """Each question is of a date of its own, so that none finds another's repairs or fits."""
+    read = seconds(lambda: epivane.read(source))
+    dataset = epivane.read(source)
+    last = epivane.situation(dataset).origin
+    early, earlier = (epivane.situation(dataset, as_of=last - pd.Timedelta(weeks=weeks)) for weeks in (22, 23))
+    scenario = epivane.Scenario(train_on=(early.region,), transmission=-20)
+    works: dict[str, Callable[[], object]] = {
+        "A forecast": partial(epivane.forecast, dataset),
+        "A forecast of 56 days": partial(epivane.forecast, dataset, step="day", horizon=56),
+        "A backtest: three models, 16 rounds": lambda: epivane.backtest(dataset).answer,
+        "A fit and its attribution": epivane.Attribution(early).run,
+        "An event study": epivane.EventStudy(early, early.origin - pd.Timedelta(weeks=30)).run,
+        "A retrained scenario, with its backtest": lambda: epivane.WhatIf(earlier, scenario).run().answer,
+    }
+    return {"Reading": read} | {name: seconds(work) for name, work in works.items()}
 
 
-def time_browser(page: Page, workspace: Path) -> None:
-    link, mirror = "?source=jhu&region=Tunisia&as_of=2021-06-26", os.environ.get("EPIVANE_MIRROR", "")
-    answer = page.get_by_text("Expect about")
+def commands(source: str | Path, out: Path) -> dict[str, str]:
+    lines: dict[str, tuple[str | Path, ...]] = {
+        "inspect": (),
+        "forecast --model baseline": (),
+        "forecast": (),
+        "report": ("--out", out / "brief.html"),
+        "backtest": ("--out", out),
+    }
+    return {
+        f"epivane {line}": "{:.1f} s, {:.0f} MB".format(*python("-m", "epivane", *line.split(), source, *more))
+        for line, more in lines.items()
+    }
 
-    def wait_for(text: str) -> None:
-        page.wait_for_function("text => document.body.innerText.includes(text)", arg=text)
 
-    def settle() -> None:
-        wait_for("Its 95% range held")
-        expect(page.get_by_text("Replaying")).to_have_count(0, timeout=60_000)
-        page.wait_for_timeout(1000)
-
-    def changes_the_answer(click: Callable[[], object]) -> None:
-        before = answer.inner_text()
-        click()
-        page.wait_for_function(
-            "old => /Expect about/.test(document.body.innerText) && !document.body.innerText.includes(old)", arg=before
-        )
-
-    history, forecast = [], []
-    for _ in range(3):
-        with serve(workspace, mirror) as address:
-            start = time.perf_counter()
-            page.goto(address + link)
-            wait_for("Week ending")
-            history.append(time.perf_counter() - start)
-            wait_for("Expect about")
-            forecast.append(time.perf_counter() - start)
-    print(f"{statistics.median(history):6.2f}  Browser, cold server: the history")
-    print(f"{statistics.median(forecast):6.2f}  Browser, cold server: the forecast")
-
-    with serve(workspace, mirror) as address:
-        page.goto(address + link)
-        units, week_after = cycle(["Per 100,000", "Count"]), page.get_by_role("button", name="Week after")
-        switches = page.get_by_test_id("stButtonGroup")
-        redraw = partial(changes_the_answer, lambda: switches.get_by_text(next(units), exact=True).click())
-        retrain = partial(changes_the_answer, week_after.click)
-        report("Browser: a change that needs no training", redraw, settle)
-        report("Browser: a new date, retrained", retrain, settle)
-        report("Browser: a new date, while the last one's verdict is still running", retrain)
-        report("Browser: the whole verdict, after the forecast", partial(wait_for, "In 12 recent rounds"), retrain)
+def main(folder: Path) -> None:
+    os.environ["EPIVANE_HOME"] = str(folder)
+    yardstick()
+    epivane.backtest("jhu", ["dnn", "gru"], start="2020-06-06", refit_every=4)  # downloads, and warms all processes
+    tables = {f"{regions} regions": simulated(regions) for regions in (COUNTIES // 4, COUNTIES)}
+    sources: dict[str, SourceLike] = {"sample": "sample", "jhu": "jhu", **tables}
+    print(pd.DataFrame({name: features(source) for name, source in sources.items()}).round(1).to_string(), flush=True)
+    files: dict[str, str | Path] = {"sample": "sample", "jhu": "jhu"}
+    for name, table in tables.items():
+        files[name] = folder / f"{name}.csv"
+        table.to_csv(files[name], index=False)
+    print(pd.DataFrame({name: commands(source, folder) for name, source in files.items()}).to_string())
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        os.environ["EPIVANE_HOME"] = folder
-        time_python_and_commands()
-        with sync_playwright() as driver:
-            browser = driver.chromium.launch(executable_path=find_chromium())
-            time_browser(browser.new_page(viewport={"width": 1440, "height": 1000}), Path(folder))
+    with TemporaryDirectory() as temporary:
+        main(Path(temporary))

@@ -99,9 +99,9 @@ def test_training_sees_only_the_chosen_regions_and_dates():
     values, seen = waves(4, 60), []
 
     class Watched(type(QUICK)):
-        def learn(self, history, progress):
-            seen.append(history)
-            return super().learn(history, progress)
+        def learn_each(self, histories, seeds, progress):
+            seen.extend(histories)
+            return super().learn_each(histories, seeds, progress)
 
     scenario = Scenario(train_on=["R1", "r3"], train_from="2021-03-01", train_until="2021-12-31")
     outcome = forecasts(epivane.situation(frame(values), region="R0"), scenario, model=Watched(training_steps=3))

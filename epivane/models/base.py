@@ -130,6 +130,10 @@ class Model(ABC):
 class Batched(Model):
     """Learns from many histories at once, and from one as a batch of one. No fit may depend on the others."""
 
+    def __init_subclass__(cls) -> None:
+        if "learn" in vars(cls):
+            raise TypeError(f"Fitting would never call {cls.__name__}.learn. Override learn_each in its place.")
+
     def learn(self, history: Panel, progress: Progress) -> Parameters:
         return self.learn_each([history], [self.seed], progress)[0]
 

@@ -138,8 +138,9 @@ def _fault(connection: Connection, source: Source, previous: Stored | None) -> s
     if len({file.sha256 for file in built.files}) < len(built.files):
         return "two of its files are the same"
     # A live publisher may be a few weeks behind for one region.
-    settings = {"days": source.step.days, "lag": 28 if source.live else 0}
-    checks = connection.execute(sql("check"), settings).fetchall()
+    [(first, last)] = connection.execute("SELECT min(date), max(date) FROM published").fetchall()
+    settings = {"days": source.step.days, "lag": 28 if source.live else 0, "first": first, "last": last}
+    checks = connection.execute(sql("check"), settings).fetchall() if first else []
     counts = source.signals.keys() - source.levels  # a level may be derived, and not published
     if source.signals and (not checks or counts - {signal for signal, *_ in checks}):
         return "a file holds no rows for the known regions"
