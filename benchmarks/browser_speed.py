@@ -116,7 +116,16 @@ def time_counties(page: Page, address: str, regions: int, folder: Path) -> None:
     page.goto(f"{address}data")
     wait_for(page, "Your own table")
     show(f"{regions} regions: uploading and keeping", seconds(upload))
-    show(f"{regions} regions: the forecast", seconds(partial(open_page, "Forecast", "Expect about")))
+    open_page("Forecast", "Expect about")
+    settle(page)
+    page.get_by_role("combobox", name="Source").click()
+    page.get_by_role("option", name="Your file").click()
+    history = seconds(page.get_by_role("heading", name="County").first.wait_for)
+    show(
+        f"{regions} regions: the history, and the forecast",
+        history,
+        history + seconds(page.get_by_text("4 February 2023, with").first.wait_for),
+    )
     show(f"{regions} regions: then its verdict", seconds(partial(settle, page)))
     switch = page.get_by_test_id("stButtonGroup").get_by_text("Cumulative", exact=True)
     show(f"{regions} regions: a change that needs no training", changes_the_answer(page, switch.click))

@@ -32,7 +32,7 @@ PLACES = (("jhu", "Spain"), ("nyt", "Ohio"), ("flu", "Texas"), ("india", "Kerala
 FIRST_DATES = {"jhu": "2021-01-02", "nyt": "2021-01-02", "flu": "2023-10-07", "india": "2020-10-03"}
 STUDIES = ("explain", "what_if", "compare", "fine_tuning", "transfer", "markov", "ensemble")
 PATIENCE = 20  # seconds that a viewer waits for a study before moving on
-LONGEST_WAIT = int(os.environ.get("W", 180))  # seconds, for anything else
+LONGEST_WAIT = 180  # seconds, for anything else
 MEASURES = ("all processes' RSS added", "shared pages counted once (PSS)", "the web process's RSS")
 _ANSWER = ".st-key-answer strong"
 
@@ -92,7 +92,6 @@ async def view(browser: Browser, address: str, number: int, log: Log) -> None:
                     log.shown.append((source, region, await _date_shown(page), await sentence.inner_text()))
                 await open_page(page, name, log)
         except TookTooLong as error:
-            await page.screenshot(path=f"/tmp/crowd{number}.png")
             log.errors.append(" ".join(str(error).split())[:300])
 
 

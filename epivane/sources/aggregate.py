@@ -10,18 +10,19 @@ from epivane.core.panel import Panel
 from epivane.core.steps import Step
 
 
-def period_ends(panel: Panel, step: Step) -> pd.DatetimeIndex:
+def period_ends(panel: Panel, step: Step, until: pd.Timestamp | None = None) -> pd.DatetimeIndex:
     """The last days of the periods that lie wholly within the panel. Weeks run from Sunday to Saturday."""
+    dates = panel.dates if until is None else panel.dates[panel.dates <= until]
     if step is panel.step:
-        return panel.dates
+        return dates
     if panel.step is not Step.DAY:
         raise InputError(
             f"The data is {panel.step.adjective}, so it cannot be made {step.adjective}. Use the step '{panel.step}'."
         )
-    periods = panel.dates.to_period("W-SAT" if step is Step.WEEK else "M")
-    ends = panel.dates[(periods.end_time.normalize() == panel.dates) & (periods.start_time >= panel.dates[0])]
+    is_end, length = (dates.dayofweek == 5, 7) if step is Step.WEEK else (dates.is_month_end, dates.day)
+    ends = dates[is_end & (np.arange(1, len(dates) + 1) >= length)]
     if ends.empty:
-        raise NotEnoughDataError(f"The data holds no whole {step}: only {Step.DAY.spell(len(panel.dates))}.")
+        raise NotEnoughDataError(f"The data holds no whole {step}: only {Step.DAY.spell(len(dates))}.")
     return ends
 
 

@@ -88,6 +88,15 @@ class Dataset:
 
     def fingerprint_until(self, date: pd.Timestamp) -> str:
         """Of the data up to `date`, so that it stays the same when later reports are added."""
+        if date not in self._fingerprints:
+            self._fingerprints[date] = self._digest(date)
+        return self._fingerprints[date]
+
+    @cached_property
+    def _fingerprints(self) -> dict[pd.Timestamp, str]:
+        return {}
+
+    def _digest(self, date: pd.Timestamp) -> str:
         panel = self.panel.until(date)
         totals = [region for region, place in self.places.items() if place.is_total]
         names = (panel.regions, totals, list(panel.values), sorted(panel.levels), sorted(self.totals))

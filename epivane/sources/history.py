@@ -19,7 +19,7 @@ def origins(dataset: Dataset, signal: str, step: Step) -> pd.DatetimeIndex:
     reported = dataset.panel.dates[np.flatnonzero(np.isfinite(dataset.panel.values[signal]).any(axis=0))]
     if reported.empty:
         raise NotEnoughDataError(f"The data has no values for {signal!r}.")
-    return period_ends(dataset.panel.until(reported[-1]), step)
+    return period_ends(dataset.panel, step, reported[-1])
 
 
 def find_origin(dataset: Dataset, signal: str, step: Step, as_of: pd.Timestamp | None) -> pd.Timestamp:

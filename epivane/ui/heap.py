@@ -32,8 +32,8 @@ def hand_back() -> None:
 
 
 def tidy() -> None:
-    """`hand_back`, unless that was done just now."""
+    """On a shared server, `hand_back`, unless that was done just now."""
     global _tidied_at
-    if time.monotonic() - _tidied_at > _TIDY_EVERY:
+    if not is_for_one_person() and time.monotonic() - _tidied_at > _TIDY_EVERY:
         _tidied_at = time.monotonic()
         hand_back()

@@ -1,6 +1,8 @@
 """Starting the app for one person, on loopback."""
 
+import importlib
 import os
+import threading
 
 from streamlit.web.cli import main as streamlit
 
@@ -14,4 +16,5 @@ def launch(port: int | None, open_browser: bool) -> None:
     arguments.append(f"--server.maxUploadSize={LOCAL.file_bytes // 10**6}")
     arguments += [f"--server.port={port}"] if port else []
     arguments += [] if open_browser else ["--server.headless=true"]
+    threading.Thread(target=importlib.import_module, args=("altair",), daemon=True).start()  # while the browser opens
     streamlit(arguments, prog_name="streamlit")

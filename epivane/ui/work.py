@@ -14,7 +14,7 @@ from epivane.project.contents import Project
 from epivane.project.files import change_kept, check_room, kept_path, read_kept
 from epivane.sources.reading.choices import LOCAL, SHARED, Limits
 
-_HELD, _LENT, _TROUBLE = "work-held", "work-lent", "work-trouble"
+_HELD, _LENT, _TROUBLE, _LAST_KEPT = "work-held", "work-lent", "work-trouble", "work-last-kept"
 
 # Streamlit's server would pass any upload over 1 MB through a temporary file. 0 means never.
 MultiPartParser.spool_max_size = 0
@@ -39,7 +39,14 @@ def own() -> Project:
     if is_for_one_person() and _HELD not in st.session_state:
         try:
             status = kept_path().stat() if kept_path().exists() else None
-            return _kept(status and (status.st_ino, status.st_mtime_ns, status.st_size))
+            if status or st.session_state.get(_LAST_KEPT, Project()) == Project():
+                st.session_state[_LAST_KEPT] = _kept(status and (status.st_ino, status.st_mtime_ns, status.st_size))
+                return st.session_state[_LAST_KEPT]
+            st.session_state[_HELD] = st.session_state[_LAST_KEPT]
+            st.session_state[_TROUBLE] = (
+                f"{kept_path()} has been removed. This tab still has your work, until you close or reload it: "
+                "to keep it, download it on the Project page."
+            )
         except (InputError, OSError) as error:
             _give_up(error)
     return st.session_state.setdefault(_HELD, Project())

@@ -48,11 +48,15 @@ def use_table(page, name, table):
     page.get_by_text("It is now among every page's sources").wait_for()
 
 
-def annotate(page, expect, text, date):
+def add_annotation(page, text, date):
     card = page.locator(".st-key-add-annotation")
     card.get_by_label("Text").fill(text)
     enter_date(card, "Date", date)
     card.get_by_role("button", name="Add").click()
+
+
+def annotate(page, expect, text, date):
+    add_annotation(page, text, date)
     expect(page.get_by_text("The annotation is saved.")).to_be_visible()
 
 
