@@ -99,11 +99,16 @@ def test_sources_shows_licences_and_the_age_of_what_is_stored(capsys):
     assert "Downloaded today" in out
 
 
-def test_commands_that_train_nothing_load_neither_torch_nor_streamlit():
+def test_commands_that_train_nothing_load_neither_torch_nor_streamlit(tmp_path, monkeypatch):
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
+    lines = [line.split() for line in ("sources", "models", "inspect sample", "forecast sample --model baseline")]
+    lines += [
+        [command, "sample", "--model", "last-value", "--out", str(tmp_path / command)]
+        for command in ("backtest", "report")
+    ]
     script = (
-        "import sys; from epivane.cli import main\n"
-        "for line in ('sources', 'inspect sample', 'forecast sample --model baseline'):\n"
-        "    assert main(line.split()) == 0\n"
-        "assert not {'torch', 'streamlit'} & set(sys.modules)"
+        "import sys, psutil; from epivane.cli import main\n"
+        f"assert not any(map(main, {lines!r}))\n"
+        "assert not {'torch', 'streamlit'} & set(sys.modules) and not psutil.Process().children()"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0

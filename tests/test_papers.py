@@ -1,3 +1,5 @@
+import json
+
 """The reproductions: their data, dates and splits, their leaks, their verdicts and the command."""
 
 from dataclasses import replace
@@ -135,6 +137,15 @@ def test_lis_days_and_counts_match_the_paper(real_data):
     assert [len(part) for signal in ("cases", "vaccinations") for part in li.days(signal)] == [344, 87, 90, 23]
 
 
+def as_resumed(findings):
+    """What the journal gives back, checked against what it was given."""
+    again = Findings.from_json(json.loads(json.dumps(findings.to_json())))
+    pairs = [(findings.table_of(figure), again.table_of(figure)) for figure in findings.figures]
+    for pair in (*pairs, *zip(findings.tables.values(), again.tables.values(), strict=True)):
+        pd.testing.assert_frame_equal(*pair, check_dtype=False, check_exact=True)
+    return again
+
+
 @pytest.fixture
 def hurried(real_data, monkeypatch):
     """Each paper's jobs as they are, but with a few training steps."""
@@ -153,7 +164,7 @@ def hurried(real_data, monkeypatch):
 )  # fmt: skip
 def test_each_kind_of_job_gives_rows_that_the_recorded_results_have(hurried, paper, experiment, job):
     shares = []
-    results = PAPERS[paper].experiments[experiment].jobs[job](Run(), progress=shares.append).results()
+    results = as_resumed(PAPERS[paper].experiments[experiment].jobs[job](Run(), progress=shares.append)).results()
     assert shares == sorted(shares)
     both = results.merge(recorded(PAPERS[paper]), on=KEYS, suffixes=("", "_recorded"))
     assert len(both) == len(results)
@@ -180,7 +191,7 @@ def test_the_search_job_records_its_best_trial_and_resumes(hurried, monkeypatch,
         benyahia.search("Tunisia", Protocol.LEAKING, False, "dnn", Run(trials=trials, folder=tmp_path), ignore_progress)
         for trials in (2, 1)
     )
-    pd.testing.assert_frame_equal(first.results(), again.results())
+    pd.testing.assert_frame_equal(as_resumed(first).results(), again.results())
     trials, best = first.tables["search-tunisia-dnn-paper-leaking"], first.results().query("model == 'dnn'")
     assert best.set_index("metric")["value"]["r2"] == trials["r2"].max()
 

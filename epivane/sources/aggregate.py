@@ -19,7 +19,7 @@ def period_ends(panel: Panel, step: Step, until: pd.Timestamp | None = None) -> 
         raise InputError(
             f"The data is {panel.step.adjective}, so it cannot be made {step.adjective}. Use the step '{panel.step}'."
         )
-    is_end, length = (dates.dayofweek == 5, 7) if step is Step.WEEK else (dates.is_month_end, dates.day)
+    is_end, length = (dates.day_of_week == 5, 7) if step is Step.WEEK else (dates.is_month_end, dates.day)
     ends = dates[is_end & (np.arange(1, len(dates) + 1) >= length)]
     if ends.empty:
         raise NotEnoughDataError(f"The data holds no whole {step}: only {Step.DAY.spell(len(dates))}.")
