@@ -1,7 +1,6 @@
-import json
-
 """The reproductions: their data, dates and splits, their leaks, their verdicts and the command."""
 
+import json
 from dataclasses import replace
 
 import numpy as np

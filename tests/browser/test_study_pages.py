@@ -9,6 +9,7 @@ from epivane.papers.presets import PRESETS
 from tests.browser.test_pages import choose, switch
 
 MINUTES = 60_000
+EVERY_MODEL = "".join(f"&model={name}" for name in epivane.MODELS if name != "baseline")
 
 
 def in_python(page, view):
@@ -45,7 +46,7 @@ def link(server, page, view):
 
 
 def open_study(page, name):
-    page.get_by_test_id("stTopNavSection").click()
+    page.get_by_role("button", name="Which model?").first.click()
     page.get_by_role("menuitem", name=name).click()
 
 
@@ -126,8 +127,9 @@ def test_compare_on_flu_with_every_view(page, expect, online, real_data):
     expect_figures(page, expect, "Calibration", "Calibration", "Coverage through a wave")
     expect_table(page, "Coverage through a wave", result.by_phase)
     expect_figures(page, expect, "Forecasts", "Forecasts over what happened")
-    chart = page.get_by_test_id("stVegaLiteChart").first
-    chart.hover()
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+    expect(figure(page, "Forecasts over what happened").locator("svg.marks")).to_have_count(4)
+    page.get_by_test_id("stVegaLiteChart").first.hover()
     with page.expect_download() as picture:
         page.get_by_role("button", name="Download as PNG").first.click()
     assert picture.value.path().read_bytes().startswith(b"\x89PNG")
@@ -246,7 +248,7 @@ def test_a_papers_experiment_links_to_its_preset(page, expect, online):
     [
         ("compare?source=sample&from=2020-02-01&rounds=2&model=gru", "and gru had too little data in 2 of 2 rounds"),
         ("compare?source=sample&model=&rounds=99&from=[x](/y)", "Cannot read the date '[x](/y)'"),
-        ("compare?source=sample&step=day&horizon=56&rounds=52", "Python has no limit"),
+        (f"compare?source=sample&step=day&horizon=56&rounds=52{EVERY_MODEL}", "Python has no limit"),
         ("fine_tuning?source=sample&rounds=3", "leaves no round to test on"),
         ("transfer?source=sample&region=", "none is left to borrow from"),
         ("markov?source=sample&model=baseline&from=2020-02-15&rounds=1&view=chain", "too few to show a pattern"),
