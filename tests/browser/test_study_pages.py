@@ -6,6 +6,7 @@ import pytest
 import epivane
 from benchmarks.server import serve
 from epivane.papers.presets import PRESETS
+from epivane.ui.budget import SHARED
 from tests.browser.test_pages import choose, switch
 
 MINUTES = 60_000
@@ -259,3 +260,8 @@ def test_a_papers_experiment_links_to_its_preset(page, expect, online):
 def test_what_cannot_be_answered_gets_a_sentence(page, expect, offline, path, words):
     page.goto(offline + path)
     expect(page.get_by_text(words).first).to_be_visible()
+
+
+@pytest.mark.parametrize("preset", [each for each in PRESETS if each.page != "explain"], ids=lambda each: each.title)
+def test_each_preset_is_within_a_shared_servers_budget(preset, real_data):
+    assert SHARED.excess(in_python(preset.page, preset.view).jobs()) is None
