@@ -81,11 +81,15 @@ async def view(browser: Browser, address: str, number: int, log: Log) -> None:
         origin = pd.Timestamp(FIRST_DATES[source]) + pd.Timedelta(weeks=int(random.integers(60)))
         try:
             await page.goto(f"{address}?source={source}&region={region}&as_of={origin.date()}")
+            await _date_shown(page)
+            await page.get_by_text("Week ending").first.wait_for(state="attached")
             for name in map(str, random.permutation(list(PAGES)[1:])):
-                if name in STUDIES[::2] or name == "data":  # back to the forecast, and a week on
+                if (
+                    name in STUDIES[::2] or name == "data"
+                ):  # the forecast, a week earlier; Explain may have moved it to the last date
                     await open_page(page, "forecast", log)
                     old = await _date_shown(page)
-                    await page.get_by_role("button", name="Week after").click()
+                    await page.get_by_role("button", name="Week before").click()
                     ending = wording.day(old + pd.Timedelta(weeks=4))
                     sentence = page.get_by_text("Expect about").filter(has_not_text=ending).first
                     await log.timed("A retrained forecast", sentence.wait_for())
