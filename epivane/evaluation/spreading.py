@@ -85,6 +85,7 @@ def _helpers() -> Executor:
     """They stay warm for the next call."""
     from loky import get_reusable_executor
 
+    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")  # for its size; no job is lost
     settings = {name: value for name, value in os.environ.items() if name.startswith("EPIVANE_")}
     environment = settings | ONE_THREAD | {ONE_PERSON: "1"}
     return get_reusable_executor(cores() - 1, timeout=_IDLE_FOR, initializer=_end_with_parent, env=environment)
