@@ -97,18 +97,18 @@ def replayed(
     The folds are in time order, and the model is fitted at the first date of each that has enough before it.
     """
     quantiles = np.full((len(history.regions), len(origins), horizon, len(LEVELS)), np.nan)
-    pasts = {}
+    enough = set()  # of positions; each past is a copy, so none is kept
     for position, origin in enumerate(origins):
         with suppress(NotEnoughDataError):
-            model.check(past := history.until(origin), horizon)
-            pasts[position] = past
+            model.check(history.until(origin), horizon)
+            enough.add(position)
     split = np.array_split(np.arange(len(origins)), folds)
-    usable = [positions for fold in split if (positions := [position for position in fold if position in pasts])]
-    fits = model.fit_each([pasts[positions[0]] for positions in usable], horizon, progress)
+    usable = [positions for fold in split if (positions := [position for position in fold if position in enough])]
+    fits = model.fit_each([history.until(origins[positions[0]]) for positions in usable], horizon, progress)
     for fitted, positions in zip(fits, usable, strict=True):
         for position in positions:
             progress(1)
-            forecast = fitted.predict(pasts[position])
+            forecast = fitted.predict(history.until(origins[position]))
             quantiles[pd.Index(history.regions).isin(forecast.regions), position] = forecast.quantiles
     return quantiles
 

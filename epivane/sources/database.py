@@ -11,7 +11,7 @@ import duckdb
 
 Connection = duckdb.DuckDBPyConnection
 
-# Importing a source takes up to 200 MB, so viewers take turns, and DuckDB hands its memory back at once.
+# Importing or reading a source takes over 100 MB, so viewers take turns, and DuckDB hands its memory back at once.
 _ONE_AT_A_TIME = threading.RLock()
 _SETTINGS: dict[str, Any] = {
     "temp_directory": "",

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import cached_property
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -22,7 +23,6 @@ class Memory(Generic[Value]):
 
     def __init__(self, most_bytes: int, size: Callable[[Value], int]) -> None:
         self._most_bytes, self._size = most_bytes, size
-        self._public: dict[bool, LRUCache[Hashable, Value]] = {}  # by whether it is one person's
         self._private: WeakKeyDictionary[Dataset, LRUCache[Hashable, Value]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
@@ -39,9 +39,13 @@ class Memory(Generic[Value]):
             cache[key] = value
         return value
 
+    @cached_property
+    def _public(self) -> LRUCache[Hashable, Value]:
+        """Made on first use, since `epivane app` says that it serves one person only after its imports."""
+        return LRUCache(self._most_bytes * (8 if is_for_one_person() else 1), self._size)
+
     def _cache_of(self, owner: Dataset | None) -> LRUCache[Hashable, Value]:
         if owner is None:
-            room = self._most_bytes * (8 if is_for_one_person() else 1)
-            return self._public.setdefault(is_for_one_person(), LRUCache(room, self._size))
+            return self._public
         room = max(self._most_bytes, 4 * sum(values.nbytes for values in owner.panel.values.values()))
         return self._private.setdefault(owner, LRUCache(room, self._size))
