@@ -1,9 +1,11 @@
-"""The shapes of the papers' networks, as settings. Each builds its Lightning module when torch is loaded."""
+"""The shapes of the networks, as settings. Each builds its Lightning module when torch is loaded."""
 
+import importlib
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
 
+from epivane.core.errors import InputError
 from epivane.core.names import listed
 
 if TYPE_CHECKING:
@@ -149,3 +151,33 @@ class Transformer(Architecture):
         if self.graph == "regions":
             return TransformerRegionGCN(layout, *sizes, PEERS)
         return (TransformerGCN if self.graph else TimeSeriesTransformer)(layout, *sizes)
+
+
+@dataclass(frozen=True)
+class Plain(Architecture):
+    """An ordinary torch module: the class `Body` in `lightning_modules/MODULE.py`, whose name is the model's.
+
+    `Body(window, channels)` maps (windows, time, channels) to features (windows, ...). The quantiles are added to it.
+    """
+
+    module: str
+    description: str
+
+    @property
+    def name(self) -> str:
+        return self.module.replace("_", "-")
+
+    @property
+    def summary(self) -> str:
+        return self.description
+
+    def build(self, layout: "Layout") -> "Forecaster":
+        from lightning_modules.plain import PlainNetwork
+
+        try:  # from that folder alone, since a saved model names the module
+            body = importlib.import_module(f"lightning_modules.{self.module}").Body
+        except (ModuleNotFoundError, AttributeError) as error:
+            raise InputError(
+                f"{self.name} needs a class Body in lightning_modules/{self.module}.py: {error}."
+            ) from error
+        return PlainNetwork(layout, body)

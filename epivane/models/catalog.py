@@ -6,7 +6,7 @@ from dataclasses import replace
 from epivane.core.errors import InputError
 from epivane.core.names import match_name
 from epivane.models import published
-from epivane.models.architectures import Architecture, Transformer
+from epivane.models.architectures import Architecture, Plain, Transformer
 from epivane.models.base import Model
 from epivane.models.baselines import Baseline, LastValue, StraightLine
 from epivane.models.chronos import Chronos
@@ -21,6 +21,11 @@ from epivane.models.transfer import Transferred
 
 def _network(architecture: Architecture, citation: str, learning_rate: float = 0.01) -> SequenceNetwork:
     return SequenceNetwork(architecture=architecture, citation=citation, learning_rate=learning_rate)
+
+
+def own_network(module: str, summary: str, learning_rate: float = 0.01) -> SequenceNetwork:
+    """The class `Body` in `lightning_modules/MODULE.py`, as a model."""
+    return SequenceNetwork(architecture=Plain(module, summary), learning_rate=learning_rate)
 
 
 _INDRNN, _LSTM, _BI_LSTM, _GRU, _STACKED_BI_GRU, _CNN_LSTM, _DEEP_CNN = published.HONG_NETWORKS
