@@ -31,8 +31,8 @@ from epivane.evaluation.rounds import REFIT_EVERY
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, find_source
-from epivane.sources.dataset import NO_DONORS, Dataset
-from epivane.sources.opening import open_dataset
+from epivane.sources.dataset import Dataset
+from epivane.sources.opening import is_no_donors, open_dataset
 from epivane.sources.reading.choices import ROLES, Reading
 
 commands = typer.Typer(add_completion=False, help="Outbreak forecasts with honest intervals.")
@@ -162,20 +162,16 @@ def write_brief(
     _check_not_input(out, source, donors, str(project or kept_path()))
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}.")
-    if threshold is not None and not threshold < 1e15:
-        raise InputError(f"The threshold must be a count, not {threshold}.")
     work = read_project(project) if project else read_kept() if scenario else Project()
     dataset = _open(source, _reading(signal, read, column, only))
     lenders = _open_donors(donors)
     situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
     saved = work.scenario_for(scenario, situation) if scenario else None
     chosen = dataset.find_regions(regions or [saved.region if saved else dataset.default_region])
+    study = WhatIf(situation, saved.scenario if saved else Scenario(), model=model, threshold=threshold)
     with _progress("Training") as progress:
-        outcomes = for_regions(
-            WhatIf(situation, saved.scenario if saved else Scenario(), model=model), chosen, progress
-        )
-    thresholds = {} if threshold is None else dict.fromkeys(chosen, threshold)
-    out.write_text(brief(outcomes, work.annotations if project else (), thresholds), encoding="utf-8")
+        outcomes = for_regions(study, chosen, progress)
+    out.write_text(brief(outcomes, work.annotations if project else ()), encoding="utf-8")
     for note in (*reports.source_notes(dataset), f"The brief is in {out}."):
         print(note, file=sys.stderr)
 
@@ -362,7 +358,7 @@ def _open(source: str, reading: Reading | None = None) -> Dataset:
 
 
 def _open_donors(donors: str | None) -> Dataset | str | None:
-    return donors if donors is None or donors.strip().casefold() == NO_DONORS else _open(donors)
+    return donors if donors is None or is_no_donors(donors) else _open(donors)
 
 
 @contextmanager

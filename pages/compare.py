@@ -40,7 +40,7 @@ with page("Compare"):
             default = next((name for name in models if name in windowed), WindowSweep.model)
             swept = select(link, "swept", windowed, str(default), "The default network has no window.", label="Network")
             advice = "How many past weeks the network reads. For a daily level, such as active cases, they are days."
-            windows = several_numbers(link, "window", "Windows", range(1, 53), WINDOWS, advice)
+            windows = several_numbers(link, "window", "Weeks read", range(1, 53), WINDOWS, advice)
         report(setup, WindowSweep(rounds, swept, windows, seed=setup.seed), compare.show_sweep)
     elif setup.view == "regions":
         with st.container(width=320):

@@ -25,11 +25,9 @@ with page("Ensemble"):
         names = [name for name, model in MODELS.items() if not isinstance(model, Stacking)]
         advice = "Each is trained three times for a fit: twice to see its errors, and once on everything."
         members = several(link, "member", "Members", names, MODELS_COMPARED, advice, "Choose two or more", 6)
-        advice = (
-            "The network that combines the members. All three are scored; the answer and the search are about this one."
-        )
+        advice = "The meta-learner: a network that weighs the members. All are scored; the answer is about this one."
         meta_learner = switch(
-            link, "meta_learner", {kind: kind.upper() for kind in META_LEARNERS}, advice, label="Meta-learner"
+            link, "meta_learner", {kind: kind.upper() for kind in META_LEARNERS}, advice, label="Combined by"
         )
     study = EnsembleStudy(setup.rounds, members, meta_learner, seed=setup.seed)
 

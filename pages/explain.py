@@ -11,7 +11,6 @@ from epivane.analysis.explaining.attribution import Attribution
 from epivane.analysis.explaining.episodes import Episodes
 from epivane.analysis.explaining.movement import Movement
 from epivane.analysis.explaining.suspects import SuspectPoints
-from epivane.core.steps import Step
 from epivane.ui import controls
 from epivane.ui.answer import show_credits, show_python
 from epivane.ui.explain import choices, views
@@ -37,7 +36,7 @@ with page("Explain"):
         situation = controls.choose_situation(link, head.source, head.dataset)
         model = controls.choose_model(link, controls.NETWORKS, "The largest take half a minute to train.")
         seed = controls.choose_seed(link)
-    period = Step.MONTH if situation.step is Step.MONTH else Step.WEEK
+    period = situation.step.stride
     view = switch(link, "view", {name: title.replace("week", period) for name, title in VIEWS.items()}, None)
 
     study: Any
@@ -63,5 +62,5 @@ with page("Explain"):
     result, _ = follow(study)
     if result:
         show(study.situation, result)
-        show_credits(head.source)
+        show_credits(head.source, donors=situation.donors)
         show_python(study)

@@ -11,14 +11,15 @@ from epivane.ui.studies.setup import set_up
 from epivane.ui.widgets import several_numbers
 
 VIEWS = {"updates": "Updates side by side", "forecasts": "Forecasts"}
-FIRST = ("Pre-train until", "The first rounds after this date are tuned on, and the rest are the test.")
+FIRST = ("First trained until", "The first rounds after this date are tuned on, and the rest are the test.")
 
 with page("Fine-tuning"):
     setup = set_up("fine_tuning", "Is a quick update as good as retraining?", VIEWS, first=FIRST, refits=False)
     with setup.sidebar:
-        model = choose_model(setup.link, NETWORKS, "The network that is pre-trained, on every region.")
+        model = choose_model(setup.link, NETWORKS, "It is first trained on every region.")
         advice = "Each amount is tried. The test starts after the longest."
-        periods = several_numbers(setup.link, "periods", "Weeks to tune on", range(1, 27), PERIODS, advice)
+        label = f"{setup.rounds.step.stride.capitalize()}s to tune on"
+        periods = several_numbers(setup.link, "periods", label, range(1, 27), PERIODS, advice)
     study = FineTuningStudy(setup.rounds, model, periods, seed=setup.seed)
     if setup.view == "forecasts":
         shown = [study.label(update, study.amounts[-1]) for update in UPDATES]

@@ -4,6 +4,8 @@ import streamlit as st
 
 from epivane.analysis import wording
 from epivane.ui import controls, data
+from epivane.ui.answer import show_donors
+from epivane.ui.display import choose_display
 from epivane.ui.frame import literal, page
 from epivane.ui.head import open_page
 from epivane.ui.overview import show_downloads, show_overview
@@ -19,14 +21,13 @@ with page("Forecast"):
             f"{literal(source.title)}, with data up to **{wording.day(request.selection.origin)}**. "
             f"{literal(source.attribution)}"
         )
-        if donors := head.dataset.usual_donors and head.dataset.usual_donors.source:
-            st.caption(literal(f"Networks also learn from the past of: {donors.title}. {donors.attribution}"))
+        show_donors(request.selection.donors)
         if source.live and (stored := data.stored(source)):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"Updated weekly. {wording.freshness(stored, live=True)}", width="content")
                 controls.offer_refresh(source, "Refresh")
 
-    display = controls.choose_display(link, request)
+    display = choose_display(link, request)
     head.settle(request.selection.origin, request.regions)
 
     training = Training(request)

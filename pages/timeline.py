@@ -10,6 +10,7 @@ from epivane.sources import policies
 from epivane.sources.history import origins
 from epivane.ui import controls, data, work
 from epivane.ui.answer import show_credits, show_python
+from epivane.ui.display import choose_axis
 from epivane.ui.following import follow
 from epivane.ui.frame import page
 from epivane.ui.head import open_page
@@ -41,7 +42,7 @@ with page("Policy timeline"):
     if view == "timeline":
         with st.sidebar:
             timing = controls.choose_timing(link, dataset, signal)
-            axis = controls.choose_axis(link)
+            axis = choose_axis(link)
         head.settle(end, [region])
         found = timeline(situation, start=start, timing=timing, annotations=annotations, stretches=stretches)
         overview.show_timeline(situation, found, timing, log=axis == "log")

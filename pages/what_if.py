@@ -8,6 +8,7 @@ from epivane.analysis.scenarios.what_if import WhatIf
 from epivane.brief import brief
 from epivane.ui import controls, sharing
 from epivane.ui.answer import offer_brief, show_credits, show_python
+from epivane.ui.display import choose_threshold
 from epivane.ui.figures import offer_csv
 from epivane.ui.following import follow
 from epivane.ui.frame import page
@@ -22,19 +23,21 @@ with page("What-if"):
         situation = controls.choose_situation(head.link, head.source, head.dataset)
     with st.container(border=True, key="scenario"):
         draft = choose_scenario(head.link, situation)
+    threshold = choose_threshold(head.link)
     results = st.container()
     with st.card("Saved scenarios", key="saved-scenarios", height="content"):
-        scenario, compared = choose_compared(head.source.name, situation, draft)
+        scenario, compared = choose_compared(head.link, head.source.name, situation, draft)
     head.settle(situation.origin, [situation.region], compared)
 
-    study = WhatIf(situation, scenario, [saved.scenario for saved in compared if saved.scenario != scenario])
+    others = [saved.scenario for saved in compared if saved.scenario != scenario]
+    study = WhatIf(situation, scenario, others, threshold=threshold)
     with results:
         outcome, is_whole = follow(study)
         if outcome and outcome.is_ready:
             show_outcome(outcome, is_whole)
             with st.container(horizontal=True):
                 stem = f"{head.source.name}-{situation.origin.date()}-scenario"
-                offer_brief(partial(brief, [outcome], sharing.shown_annotations(), {}) if is_whole else None, stem)
+                offer_brief(partial(brief, [outcome], sharing.shown_annotations()) if is_whole else None, stem)
                 offer_csv("The scenario's forecast (CSV)", outcome.forecast.to_frame(), stem, help="All 23 quantiles.")
-    show_credits(head.source)
+    show_credits(head.source, donors=situation.donors)
     show_python(study)

@@ -99,7 +99,7 @@ class FineTuningStudy(Study[Updates]):
         if not (origins := tuple(origin for origin in self.rounds.origins if origin >= first)):
             raise NotEnoughDataError(
                 f"Tuning runs to {wording.day(first)}, which leaves no round to test on. "
-                "Pre-train to an earlier date, tune on less, or take more rounds if the data has them."
+                "End the first training earlier, tune on less, or take more rounds if the data has them."
             )
         return replace(self.rounds, origins=origins, refit_every=len(origins))
 

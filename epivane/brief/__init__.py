@@ -2,14 +2,13 @@
 
 import base64
 import datetime
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import jinja2
 import pandas as pd
 
 from epivane.analysis import reports, wording
-from epivane.analysis.outlook import Units
 from epivane.analysis.policy.annotations import Annotation, about, annotation_table
 from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome, WhatIf
 from epivane.analysis.situation import LATER
@@ -29,9 +28,9 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def brief(outcomes: Sequence[Outcome], annotations: Sequence[Annotation], thresholds: Mapping[str, float]) -> str:
-    """A page for each result of `WhatIf`. A region's threshold is a count in one period."""
-    pages = [_page(each, annotations, thresholds.get(each.situation.region)) for each in outcomes]
+def brief(outcomes: Sequence[Outcome], annotations: Sequence[Annotation]) -> str:
+    """A page for each result of `WhatIf`."""
+    pages = [_page(each, annotations) for each in outcomes]
     return _TEMPLATES.get_template("brief.html").render(pages=pages, today=wording.day(datetime.date.today()))
 
 
@@ -45,8 +44,8 @@ def for_regions(study: WhatIf, regions: Sequence[str], progress: Progress = igno
     return [each.result([part for job in each.jobs() for part in done[job.key]]) for each in studies]
 
 
-def _page(outcome: Outcome, annotations: Sequence[Annotation], threshold: float | None) -> dict[str, Any]:
-    situation, course = outcome.situation, outcome.course
+def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]:
+    situation, course, threshold = outcome.situation, outcome.course, outcome.study.threshold
     dataset, fans = situation.dataset, outcome.fans
     curve = outcome.curve[outcome.curve["kind"] != LATER]  # a brief says what was known on its date
     dates = pd.concat([curve["date"], fans["date"]])
@@ -70,7 +69,7 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation], threshold: float 
         "headline": outcome.answer.headline,
         "effect": outcome.effect("The author assumes") if course.assumed.sentences else None,
         "changes": " ".join(course.scenario.training_in_words(outcome.study.standard.model)),
-        "figures": _figures(outcome, threshold),
+        "figures": _figures(outcome),
         "picture": base64.b64encode(picture.encode()).decode(),
         "has_wide_bands": fans["name"].nunique() <= MOST_WITH_WIDE_BANDS,
         "period": "Day" if situation.step is Step.DAY else f"{situation.step.capitalize()} ending",
@@ -87,7 +86,7 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation], threshold: float 
     }
 
 
-def _figures(outcome: Outcome, threshold: float | None) -> list[tuple[str, str]]:
+def _figures(outcome: Outcome) -> list[tuple[str, str]]:
     situation, figures = outcome.situation, outcome.figures(outcome.course)
     label = situation.spans[1].capitalize()
     if figures["latest"] != situation.outlook(outcome.standard)["latest"]:
@@ -98,9 +97,9 @@ def _figures(outcome: Outcome, threshold: float | None) -> list[tuple[str, str]]
         ("Chance that it is higher", wording.chance(figures["chance_of_rise"])),
         wording.pace(figures["growth"], figures["doubling_days"]),
     ]
-    if threshold is not None:
+    if (threshold := outcome.study.threshold) is not None:
         label = f"Chance that a {situation.step} passes {wording.number(threshold)}"
-        found.append((label, wording.chance(Units().chance_of_passing(outcome.forecast, threshold))))
+        found.append((label, wording.chance(outcome.chance(outcome.forecast))))
     return found
 
 
@@ -134,6 +133,8 @@ def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[s
         "Other scenarios": [
             f"{row['name']}: {situation.amount(row['expected'])} "
             f"({situation.figure(row['lower'])} to {situation.figure(row['upper'])}). {row['changes']}"
+            + f" Chance of passing the threshold: {wording.chance(row['chance'])}."
+            * pd.notna(row["chance"])
             for row in outcome.table.to_dict("records")
             if row["name"] not in (STANDARD, course.scenario.name)
         ],

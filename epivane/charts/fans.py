@@ -79,6 +79,7 @@ def fans_chart(
         text = mark.mark_text(text="The event", align="right", dx=-5, dy=8, color=palette.THRESHOLD, tooltip=None)
         layers += [mark.mark_rule(color=palette.THRESHOLD).encode(tooltip=[when]), text.encode(y=alt.value(0))]
     highest = np.nanmax([*curve["value"], *fans["median"]])
+    highest = threshold if threshold is not None and highest < threshold <= _HEADROOM * highest else highest
     reach = np.nanmax([*fans[f"upper_{max(bands)}"], *(() if courses is None else courses["value"])])
     top = 1.05 * max(highest, min(reach, _HEADROOM * highest)) or 1
     chart = alt.LayerChart(layer=layers, height=height).encode(
@@ -87,5 +88,6 @@ def fans_chart(
     )
     if threshold is None or threshold > top:
         return chart
-    rule = alt.MarkDef("rule", color=palette.THRESHOLD, strokeDash=[5, 4])
-    return alt.LayerChart(layer=[chart, alt.Chart(pd.DataFrame({"value": [threshold]}), mark=rule).encode(y="value:Q")])
+    level = alt.Chart(pd.DataFrame({"value": [threshold]})).encode(y="value:Q")
+    label = level.mark_text(text="Threshold", x=4, dy=-7, align="left", color=palette.THRESHOLD, tooltip=None)
+    return alt.LayerChart(layer=[chart, level.mark_rule(color=palette.THRESHOLD, strokeDash=[5, 4]), label])

@@ -33,6 +33,11 @@ class Step(StrEnum):
         return WEEK if self is Step.DAY else 1
 
     @property
+    def stride(self) -> "Step":
+        """From one round to the next: a week, or a month in monthly data."""
+        return Step.WEEK if self is Step.DAY else self
+
+    @property
     def adjective(self) -> str:
         return {Step.DAY: "daily", Step.WEEK: "weekly", Step.MONTH: "monthly"}[self]
 

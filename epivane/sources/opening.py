@@ -40,9 +40,11 @@ def open_donors(dataset: Dataset, donors: SourceLike | None) -> Dataset | None:
     """Those that are named, or else the dataset's usual ones."""
     if donors is None:
         return dataset.usual_donors
-    if isinstance(donors, str) and donors.strip().casefold() == NO_DONORS:
-        return None
-    return open_dataset(donors)
+    return None if is_no_donors(donors) else open_dataset(donors)
+
+
+def is_no_donors(donors: SourceLike | None) -> bool:
+    return isinstance(donors, str) and donors.strip().casefold() == NO_DONORS
 
 
 def open_table(source: str | Path | pd.DataFrame, sheet: str | None = None) -> Table:

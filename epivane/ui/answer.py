@@ -8,6 +8,7 @@ import streamlit as st
 from epivane.analysis.answers import Answer
 from epivane.evaluation.study import Study
 from epivane.sources.catalog import Source
+from epivane.sources.dataset import Dataset
 from epivane.ui.following import as_python
 from epivane.ui.frame import literal
 
@@ -22,8 +23,14 @@ def show_answer(answer: Answer | None, is_whole: bool = True) -> None:
             st.warning("  \n".join(map(literal, answer.warnings)), icon=":material/warning:")
 
 
-def show_credits(*sources: Source) -> None:
+def show_credits(*sources: Source, donors: Dataset | None = None) -> None:
     st.caption(literal(" ".join(f"{source.title}. {source.attribution}" for source in sources)))
+    show_donors(donors)
+
+
+def show_donors(donors: Dataset | None) -> None:
+    if donors and (source := donors.source):
+        st.caption(literal(f"Networks also learn from the past of: {source.title}. {source.attribution}"))
 
 
 def show_python(study: Study[Any]) -> None:

@@ -1,13 +1,12 @@
-"""The controls that choose what is forecast and how it is shown. The study pages share the first kind."""
+"""The controls that choose what is forecast. The study pages share some."""
 
-import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
 import pandas as pd
 import streamlit as st
+from pandas.tseries.frequencies import to_offset
 
 from epivane import api
 from epivane.analysis.answers import capitalised
@@ -16,12 +15,12 @@ from epivane.analysis.scenarios.scenario import SEEDS
 from epivane.analysis.situation import Situation
 from epivane.core.errors import InputError, SourceError
 from epivane.core.names import match_name
-from epivane.core.steps import DEFAULT_HORIZON, WEEK, Step, parse_date
+from epivane.core.steps import DEFAULT_HORIZON, Step, parse_date
 from epivane.models.catalog import DEFAULT_MODEL, MODELS
 from epivane.project.uploads import UPLOAD
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, Source
-from epivane.sources.dataset import Dataset
+from epivane.sources.dataset import NO_DONORS, Dataset
 from epivane.sources.download import mirror
 from epivane.sources.history import find_origin, origins
 from epivane.ui import data, work
@@ -39,22 +38,6 @@ class Request:
     regions: list[str]
     horizon: int
     model: str
-
-
-@dataclass(frozen=True)
-class Display:
-    per_capita: bool
-    cumulative: bool
-    log: bool
-    whole_history: bool
-    threshold: float | None
-
-    def factor(self, selection: data.Selection, region: str) -> float:
-        """From a region's counts to the units shown."""
-        return 100_000 / (selection.dataset.places[region].population or math.nan) if self.per_capita else 1.0
-
-    def measure(self, selection: data.Selection) -> str:
-        return selection.source.signals[selection.signal] + " per 100,000" * self.per_capita
 
 
 def choose_source(link: Link) -> Source:
@@ -107,14 +90,34 @@ def choose_request(link: Link, source: Source, dataset: Dataset, copy: int) -> R
             "The default, three naive forecasts, and the networks of five papers. Some take half a minute to train."
         )
         model = choose_model(link, MODELS, advice)
-    return Request(data.Selection(dataset, source, copy, signal, step, origin), regions, horizon, model)
+        donors = _choose_donors(link, source, dataset, step)
+    return Request(data.Selection(dataset, source, copy, signal, step, origin, donors), regions, horizon, model)
 
 
 def choose_situation(link: Link, source: Source, dataset: Dataset) -> Situation:
     signal = choose_signal(link, source)
     region = choose_region(link, dataset, dataset.default_region)
     step, origin, horizon = _choose_dates(link, source, dataset, signal)
-    return api.situation(dataset, region=region, signal=signal, as_of=origin, step=step, horizon=horizon)
+    donors = _choose_donors(link, source, dataset, step) or NO_DONORS
+    return api.situation(dataset, region=region, signal=signal, as_of=origin, step=step, horizon=horizon, donors=donors)
+
+
+def lending_sources(dataset: Dataset, step: Step) -> dict[str, str]:
+    """The titles of the other public sources whose counts add up to this step."""
+    return {
+        name: source.title
+        for name, source in SERIES_SOURCES.items()
+        if source is not dataset.source and source.step in (Step.DAY, step)
+    }
+
+
+def _choose_donors(link: Link, source: Source, dataset: Dataset, step: Step) -> Dataset | None:
+    titles, usual = {NO_DONORS: "No other source"} | lending_sources(dataset, step), source.donors or NO_DONORS
+    advice = "Networks also learn from its outbreaks, up to the as-of date. The Transfer page tests whether that helps."
+    name = select(link, "donors", titles, usual, advice, label="Borrow from")
+    if name == usual:
+        return dataset.usual_donors
+    return None if name == NO_DONORS else data.open_source(SERIES_SOURCES[name])[0]
 
 
 def _choose_dates(link: Link, source: Source, dataset: Dataset, signal: str) -> tuple[Step, pd.Timestamp, int]:
@@ -131,7 +134,8 @@ def choose_region(link: Link, dataset: Dataset, default: str) -> str:
 
 
 def choose_seed(link: Link) -> int:
-    return number(link, "seed", "Seed", SEEDS, 0, "The random start of training. The same seed gives the same result.")
+    advice = "Training starts from random numbers. The same seed gives the same result."
+    return number(link, "seed", "Random seed", SEEDS, 0, advice)
 
 
 def choose_timing(link: Link, dataset: Dataset, signal: str) -> Timing | None:
@@ -145,11 +149,6 @@ def choose_timing(link: Link, dataset: Dataset, signal: str) -> Timing | None:
         link, "delay", "Reporting delay, days", range(DELAYS[1] + 1), usual.delay, "The mean, from infection."
     )
     return Timing(serial_interval=mean, serial_deviation=deviation, delay=delay)
-
-
-def choose_axis(link: Link) -> str:
-    advice = "On a log axis, steady exponential growth is a straight line. Zeros lie at the foot."
-    return switch(link, "axis", {"linear": "Linear", "log": "Log"}, advice)
 
 
 def choose_signal(link: Link, source: Source) -> str:
@@ -222,22 +221,24 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
     )
     origin = st.session_state["origin"] = find_origin(dataset, signal, step, pd.Timestamp(as_of))
 
-    def move(days: int) -> None:  # from the latest choice, since quick clicks come before the redraw
-        if (moved := st.session_state["origin"] + pd.Timedelta(days=days)) in ends:
+    stride = to_offset(step.stride.frequency)
+
+    def move(periods: int) -> None:  # from the latest choice, since quick clicks come before the redraw
+        if (moved := st.session_state["origin"] + periods * stride) in ends:
             st.session_state["origin"] = moved
             choose("as_of", moved.date())
             choose("suspect", None)
 
     with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
-        for label, side, days in (("Week before", "left", -WEEK), ("Week after", "right", WEEK)):
+        for word, side, periods in (("before", "left", -1), ("after", "right", 1)):
             st.button(
-                label,
+                f"{step.stride.capitalize()} {word}",
                 type="tertiary",
                 icon=f":material/chevron_{side}:",
-                icon_position="left" if days < 0 else "right",
-                disabled=origin + pd.Timedelta(days=days) not in ends,
+                icon_position="left" if periods < 0 else "right",
+                disabled=origin + periods * stride not in ends,
                 on_click=move,
-                args=(days,),
+                args=(periods,),
             )
     return origin
 
@@ -250,39 +251,3 @@ def choose_step(link: Link, source: Source, advice: str | None = None) -> Step:
     titles = {step.value: step.adjective.capitalize() for step in steps}
     advice = advice or "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
     return Step(switch(link, "step", titles, advice, then=four_weeks))
-
-
-def choose_display(link: Link, request: Request) -> Display:
-    selection, units, counts = request.selection, None, None
-    places = selection.dataset.places
-    has_rates = not selection.dataset.is_private or all(
-        places[region].population for region in request.regions or places
-    )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if has_rates and not selection.source.is_percentage:
-            advice = "Rates per 100,000 people make regions of different sizes comparable."
-            units = switch(link, "units", {"count": "Count", "per-100k": "Per 100,000"}, advice, ("threshold",))
-        if selection.signal not in selection.source.levels:
-            advice = "Cumulative adds simulated futures to the total reported so far."
-            counts = switch(link, "counts", {"new": "New", "cumulative": "Cumulative"}, advice, ("threshold",))
-        axis = choose_axis(link)
-        history = switch(link, "history", {"recent": "Recent", "all": "All"}, "The model learns from all of it.")
-        threshold, binding = link.bind("threshold", "", _parse_threshold)
-        st.text_input(
-            "Threshold",
-            threshold,
-            placeholder="Type a number",
-            width=150,
-            help="A level that matters to you, such as capacity, in the chart's units. "
-            "You get the chance that it is passed at any time within the horizon.",
-            **binding,
-        )
-    level = float(threshold) if threshold else None
-    return Display(units == "per-100k", counts == "cumulative", axis == "log", history == "all", level)
-
-
-def _parse_threshold(text: str) -> str:
-    plain = re.sub(r"[, ](\d{3})\b", r"\1", text.strip())
-    if not re.fullmatch(r"\d{0,12}\.?\d{1,6}", plain):
-        raise InputError(f"The threshold must be a number such as 2500 or 0.5, not {text!r}.")
-    return plain

@@ -32,15 +32,18 @@ class Selection:
     signal: str
     step: Step
     origin: pd.Timestamp
+    donors: Dataset | None = None
 
     @property
     def key(self) -> str:
-        return f"{self.source.name} {self.copy} {self.signal} {self.step} {self.origin.date()}"
+        donors = self.donors and self.donors.fingerprint
+        return f"{self.source.name} {self.copy} {self.signal} {self.step} {self.origin.date()} {donors}"
 
     def situation(self, region: str | None, horizon: int) -> Situation:
-        return api.situation(
+        situation = api.situation(
             self.dataset, region=region, signal=self.signal, as_of=self.origin, step=self.step, horizon=horizon
         )
+        return replace(situation, donors=self.donors)
 
 
 Cached = TypeVar("Cached", bound=Callable[..., Any])

@@ -73,8 +73,9 @@ def show_fans(
     fans: pd.DataFrame,
     courses: pd.DataFrame | None = None,
     event: pd.Timestamp | None = None,
+    threshold: float | None = None,
 ) -> None:
-    chart = fans_chart(curve, fans, situation.title, courses, event)
+    chart = fans_chart(curve, fans, situation.title, courses, event, threshold=threshold)
     table = pd.concat([curve.rename(columns={"kind": "name"}), fans[fans["step"] > 0], courses])
     with figure(title, caption, table):
         st.altair_chart(annotated(chart, table["date"], situation), width="stretch", alt=title)

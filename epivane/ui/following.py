@@ -122,8 +122,8 @@ def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
     if not (excess := (ONE_PERSON if is_for_one_person() else SHARED).excess(jobs)):
         return False
     st.warning(
-        f"{excess} Choose fewer regions, rounds or models, or fit less often. On your own computer, Python has no "
-        "limit, and uses all the cores:",
+        f"{excess} Choose fewer rounds, or fewer or smaller models, or fit less often. On your own computer, Python "
+        "has no limit, and uses all the cores:",
         icon=":material/speed:",
     )
     st.code(as_python(study), wrap_lines=True)
@@ -168,7 +168,7 @@ def _show_progress(held: _Followed) -> None:
             min((done + (status.share or 0)) / len(statuses), 1.0),
             literal(f"{doing}: {done} of {len(statuses)} jobs done…"),
         )
-        st.vega_lite_chart(losses, LOSS_CURVE, alt="Training loss at each step")
+        st.vega_lite_chart(losses, LOSS_CURVE, alt="Error on the training data at each step")
     has_news = sum(len(status.packed) for status in statuses) > held.part_count
     if done == len(statuses) or (
         has_news and (held.part_count < 2 or time.monotonic() - held.drawn_at > _REDRAW_EVERY)

@@ -31,7 +31,7 @@ OF_SOURCE = (
     "signal", "region", "as_of", "step", "horizon", "units", "counts", "threshold", "from", "to", "donor",
     "donor_source", "focus", "suspect", "trained_until", "event", "on", "lag", "measure", "serial_interval",
     "serial_deviation", "delay", "train_on", "train_from", "train_until", "edit", "transmission", "transmission_from",
-    "reporting", "reporting_from",
+    "reporting", "reporting_from", "donors",
 )  # fmt: skip
 # What would mean something else after a change of each of these.
 _DEPENDING = {
@@ -40,10 +40,9 @@ _DEPENDING = {
     "as_of": ("suspect",),
 }
 _OF_REGION = ("event", "suspect")
-_OF_ONE_FORECAST, _DATES = (
-    {"forecast", "explain", "what_if"},
-    ("as_of", "step", "horizon"),
-)  # pages, and what they share
+_OF_ONE_FORECAST = {"forecast", "explain", "what_if"}  # pages
+_SHARED = ("as_of", "step", "horizon", "donors")  # by those
+_THRESHOLD = ("threshold", "units", "counts")  # it follows only where it is a count in one period
 _CARRIED = ("data", "annotation", "scenario")  # by a share link, until the view changes
 _PARAMETERS = (
     *OF_SOURCE, *_CARRIED, "source", "view", "model", "seed", "axis", "history", "rounds", "refit_every", "mapped",
@@ -147,9 +146,11 @@ class Link:
                 self._choices["source"] = view["source"]
             # A page's own default region is no choice to take along.
             names = ("source", "signal", "region") if self._choices.get("region") else ("source", "signal")
-            dates = {name: view[name] if self._choices.get(name) else [] for name in _DATES if name in view}
+            shared = {name: view[name] if self._choices.get(name) else [] for name in _SHARED if name in view}
+            if "threshold" in view and view.get("units") != ["per-100k"] and view.get("counts") != ["cumulative"]:
+                shared |= {"threshold": view["threshold"], "units": [], "counts": []}
             model = {"model": view["model"]} if self._page == "forecast" and "model" in view else {}
-            st.session_state[_FOLLOWING] = (self._page, {name: view[name] for name in names} | dates | model)
+            st.session_state[_FOLLOWING] = (self._page, {name: view[name] for name in names} | shared | model)
 
     def show_problems(self) -> None:
         if self._problems:
@@ -166,6 +167,12 @@ def choose(name: str, value: object) -> None:
             del view[stale]
         view[name] = _spell(value)
     st.session_state[_KEEP] = True
+
+
+def open_on(page: str, values: Mapping[str, object]) -> None:
+    """That page opens next on these parameters, whatever the page before showed."""
+    st.session_state[_VIEWS][page] = spelled(values)
+    st.session_state.setdefault(_RESTORED, set()).add(page)
 
 
 def replace_view(values: Mapping[str, object]) -> None:
@@ -212,7 +219,7 @@ def _following(page: str, view: View, most_regions: int | None) -> View:
     if last_page == page or is_restored:
         return view
     view = {name: texts for name, texts in view.items() if name in _PARAMETERS and name not in _CARRIED}
-    names = ["source", "signal", "region", *_DATES * ({last_page, page} <= _OF_ONE_FORECAST)]
+    names = ["source", "signal", "region", *(_SHARED + _THRESHOLD) * ({last_page, page} <= _OF_ONE_FORECAST)]
     names += ["model"] * (page == "explain" and any(MODELS[name].learns for name in following.get("model", ())))
     # An empty choice of regions brings back the page's default.
     brought = {name: list(filter(None, following[name][:most_regions])) for name in names if name in following}

@@ -1,6 +1,7 @@
 """All regions at once: the map of expected growth, the table, and the downloads."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,8 @@ from epivane.core.forecast import Forecast
 from epivane.evaluation import hubverse
 from epivane.ui import data
 from epivane.ui.answer import offer_brief
-from epivane.ui.controls import Display, Request
+from epivane.ui.controls import Request
+from epivane.ui.display import Display
 from epivane.ui.figures import offer_csv, show_map
 from epivane.ui.frame import literal
 from epivane.ui.sharing import shown_annotations
@@ -90,9 +92,8 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
     }
 
     def make_brief() -> str:
-        return brief(
-            [training.study.in_region(region).result(parts or ()) for region in chosen], annotations, thresholds
-        )
+        studies = [replace(training.study.in_region(region), threshold=thresholds.get(region)) for region in chosen]
+        return brief([study.result(parts or ()) for study in studies], annotations)
 
     with st.container(horizontal=True):
         if chosen:

@@ -15,7 +15,8 @@ from epivane.evaluation.backtest import data_version
 from epivane.evaluation.track_record import REFIT_EVERY
 from epivane.sources.oddities import most_recent
 from epivane.ui import data
-from epivane.ui.controls import Display, Request
+from epivane.ui.controls import Request
+from epivane.ui.display import Display
 from epivane.ui.figures import annotated
 from epivane.ui.frame import literal
 from epivane.ui.link import redraw

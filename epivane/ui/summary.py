@@ -10,7 +10,7 @@ from epivane.core.forecast import Forecast
 from epivane.core.quantiles import MEDIAN, interval
 from epivane.core.steps import Step
 from epivane.ui import data
-from epivane.ui.controls import Display
+from epivane.ui.display import Display
 from epivane.ui.frame import literal
 
 

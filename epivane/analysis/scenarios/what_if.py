@@ -1,14 +1,17 @@
 """A scenario's forecast over the standard one, and whether its training backtests better."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from epivane.analysis import wording
 from epivane.analysis.answers import Answer, opening, versus
+from epivane.analysis.outlook import Units
 from epivane.analysis.scenarios.assumptions import Assumed, assume, check_assumptions
 from epivane.analysis.scenarios.retraining import Recipe, Scored, Trained, edited, forecast_job, record_jobs
 from epivane.analysis.scenarios.scenario import Scenario
@@ -16,6 +19,7 @@ from epivane.analysis.situation import Situation, fan, series_of
 from epivane.analysis.verdict import FEWEST_ROUNDS, Verdict, verdict
 from epivane.core.errors import InputError
 from epivane.core.forecast import Forecast
+from epivane.core.names import listed
 from epivane.core.panel import Panel
 from epivane.evaluation.backtest import BASELINE, TASK
 from epivane.evaluation.jobs import Job
@@ -47,11 +51,20 @@ class Course(NamedTuple):
 
 @dataclass(frozen=True)
 class WhatIf(Study["Outcome"]):
-    """`model` makes the standard forecast. Only `scenario` is backtested; `others` are drawn beside it."""
+    """`model` makes the standard forecast. Only `scenario` is backtested; `others` are drawn beside it.
+
+    `threshold` is a count in one period, such as capacity. Each forecast gets its chance of passing it.
+    """
 
     scenario: Scenario = Scenario()  # noqa: RUF009, as it is frozen
     others: Sequence[Scenario] = ()
     model: str | Model = DEFAULT_MODEL
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 <= self.threshold < 1e15):
+            raise InputError(f"The threshold must be a count, not {self.threshold!r}.")
 
     @property
     def situation(self) -> Situation:
@@ -137,16 +150,38 @@ class Outcome:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """For each forecast: the end's `expected, lower, upper`, what its assumptions `added`, and its `changes`."""
+        """For each forecast: the end's `expected, lower, upper`, its `chance` of passing the threshold, what its
+        assumptions `added`, and its `changes`."""
         figures = ["expected", "lower", "upper"]
         rows = [{"name": STANDARD, **self.situation.outlook(self.standard)[figures].to_dict()}]
+        rows[0]["chance"] = self.chance(self.standard)
         for course in self.courses:
             row = {"name": course.scenario.name, **self.figures(course)[figures].to_dict()}
+            row["chance"] = self.chance(course.assumed.forecast)
             if course.assumed.sentences:
                 row |= dict(zip(("added_lower", "added", "added_upper"), course.assumed.added, strict=True))
             if course.differs or course is not self.course:
                 rows.append(row | {"changes": " ".join(self.changes(course))})
-        return pd.DataFrame(rows, columns=["name", *figures, "added", "added_lower", "added_upper", "changes"])
+        return pd.DataFrame(
+            rows, columns=["name", *figures, "chance", "added", "added_lower", "added_upper", "changes"]
+        )
+
+    def chance(self, forecast: Forecast) -> float:
+        """That any period within the horizon is above the threshold. NaN without one."""
+        return math.nan if self.study.threshold is None else Units().chance_of_passing(forecast, self.study.threshold)
+
+    @property
+    def chances(self) -> list[str]:
+        """A sentence, if there is a threshold."""
+        if self.study.threshold is None:
+            return []
+        situation, chances = self.situation, self.table.set_index("name")["chance"].map(wording.chance)
+        each = listed([f"{chance} ({name})" for name, chance in chances.items()])
+        return [
+            f"The chance that any {situation.step} up to {wording.day(situation.end)} passes "
+            f"{wording.amount(f'{self.study.threshold:,.12g}', situation.measure)} is "
+            f"{each if len(chances) > 1 else chances.iloc[0]}."
+        ]
 
     def figures(self, course: Course) -> pd.Series:
         return self.situation.outlook(course.assumed.forecast, course.history)
@@ -246,7 +281,8 @@ class Outcome:
             f"{situation.figure(figures['upper'])}."
         )
         if not course.differs:
-            return Answer(headline, ["Nothing is changed yet, so this is the standard forecast.", *self.track_record])
+            unchanged = "Nothing is changed yet, so this is the standard forecast."
+            return Answer(headline, [*self.chances, unchanged, *self.track_record])
         details = [self.effect()] if course.assumed.sentences else []
         headline += f" The standard forecast is {situation.figure(standard)}."
-        return Answer(headline, [*details, *self.track_record], course.warnings)
+        return Answer(headline, [*self.chances, *details, *self.track_record], course.warnings)

@@ -21,7 +21,7 @@ from epivane.sources.reading.reader import Understood, read_table
 from epivane.sources.reading.wide import made_long
 from epivane.ui import link, work
 from epivane.ui.changes import fresh_key, made, remove, show_news
-from epivane.ui.frame import literal, show_error, shown_errors
+from epivane.ui.frame import literal, script_of, show_error, shown_errors
 
 _DRAFT, _AUTOMATIC = "upload-draft", "Work it out"
 _ROLES = {
@@ -93,6 +93,9 @@ def offer_upload() -> None:
         for upload in work.own().uploads:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{literal(upload.name)}**: {literal(coverage(upload.dataset))}")
+                if st.button("Forecast it", key=f"forecast-{upload.key}", icon=":material/trending_up:"):
+                    link.open_on("forecast", {"source": upload.key})
+                    st.switch_page(script_of("forecast"))
                 view = {"view": "quality", "source": upload.key}
                 st.button(
                     "Quality report",

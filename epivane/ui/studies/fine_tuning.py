@@ -15,7 +15,7 @@ def show_updates(result: Updates) -> None:
     study, table = result.study, result.updates
     most = table[table["periods"] == study.amounts[-1]]
     weeks = result.rounds.spell_weeks(study.amounts[-1])
-    until = f"Pre-trained to {wording.day(study.pretrained_until)}, then updated on {weeks}."
+    until = f"First trained up to {wording.day(study.pretrained_until)}, then updated on {weeks}."
     with st.grid(2, min_column_width=420):
         show_chart(
             "Error of each update",
@@ -26,7 +26,7 @@ def show_updates(result: Updates) -> None:
         draw = partial(bar_chart, label="update", value="seconds", title="Seconds", format=".2~f")
         show_chart(
             "Time of each update",
-            "Without pre-training, whose time Scores gives under untouched.",
+            "Without the first training, whose time Scores gives under untouched.",
             most.dropna(subset="seconds"),
             draw,
         )
@@ -37,7 +37,7 @@ def show_updates(result: Updates) -> None:
             partial(
                 lines_chart,
                 columns=("update", "periods", "ratio"),
-                x_title="Weeks of new data",
+                x_title=f"{result.rounds.step.stride.capitalize()}s of new data",
                 y_title=OVER_BASELINE,
                 lines=UPDATES,
             ),

@@ -56,7 +56,10 @@ def set_up(
     *,
     regions: tuple[str, str] = ("Regions", "Where forecasts are scored. Models learn from every region."),
     default_regions: Callable[[Dataset], list[str]] = lambda dataset: [],
-    first: tuple[str, str] = ("First round", "The first date that is forecast from. Rounds are a week apart."),
+    first: tuple[str, str] = (
+        "First round",
+        "The first date that is forecast from. Rounds are a week or a month apart.",
+    ),
     refits: bool = True,
 ) -> Setup:
     """`regions` and `first` are those controls' labels and help."""

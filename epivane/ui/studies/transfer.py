@@ -32,12 +32,8 @@ def default_targets(dataset: Dataset) -> list[str]:
 def choose_donors(setup: Setup) -> tuple[Rounds, list[str] | None]:
     """The rounds with their donor source, if that is another, and the regions that lend."""
     rounds = setup.rounds.without_usual_donors()
-    others = {
-        name: source.title
-        for name, source in SERIES_SOURCES.items()
-        if source is not rounds.dataset.source and source.step.days <= rounds.step.days
-    }
-    advice = "Another source's regions can lend too, such as past flu seasons to a new one."
+    others = controls.lending_sources(rounds.dataset, rounds.step)
+    advice = "Another source's regions can lend too, such as another country, or past flu seasons to a new one."
     name = select(
         setup.link, "donor_source", {_SAME: "The same source"} | others, _SAME, advice, ["donor"], "Donors' source"
     )
@@ -69,7 +65,7 @@ def show_gains(result: Gains, way: str) -> None:
             partial(
                 scatter_chart,
                 columns=("model", "local_history", "gain"),
-                x_title="Weeks from the first case to the first round",
+                x_title=f"{result.rounds.step.stride.capitalize()}s from the first case to the first round",
                 y_title="Error saved",
                 kinds=WAYS[1:],
                 format="+.0%",
@@ -90,7 +86,9 @@ def show_history(result: Gains) -> None:
     whole = max(result.gains["local_history"].iloc[0], *result.study.lengths)
     table = table.assign(length=table["length"].fillna(whole), gain=100 * table["gain"])
     table = table.drop_duplicates(["way", "length"])
-    lines = partial(lines_chart, x_title="Weeks of local history to learn from", lines=WAYS)
+    lines = partial(
+        lines_chart, x_title=f"{result.rounds.step.stride.capitalize()}s of local history to learn from", lines=WAYS
+    )
     with st.grid(2, min_column_width=420):
         draw = partial(lines, columns=("way", "length", "gain"), y_title="Error saved, %", level=0)
         caption = "Against a local model with as little to learn from. Each forecast still reads the recent curve."

@@ -22,9 +22,9 @@ from epivane.ui.widgets import number, optional_day
 UNNAMED = "This scenario"
 _ACTIONS = {"leave-out": "Leave it out", "multiply": "Multiply it by the value", "set": "Set each period to the value"}
 _SETTINGS = {
-    "window": ("Window", "How many past weeks the network reads. For a daily level they are days."),
-    "width": ("Width", "The units in each of the network's hidden layers."),
-    "members": ("Members", "How many networks are averaged."),
+    "window": ("Weeks read", "How many past weeks the network reads. For a daily level they are days."),
+    "width": ("Network size", "The units in each of its hidden layers. A larger network can fit more, noise included."),
+    "members": ("Networks averaged", "Each is trained on another sample of the data."),
     "training_steps": ("Training steps", "More take longer, and may fit noise."),
 }
 

@@ -7,7 +7,7 @@ import streamlit as st
 from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome
 from epivane.charts.skill import ratio_chart
 from epivane.ui.answer import show_answer
-from epivane.ui.figures import amount_column, show_chart, show_fans, show_table
+from epivane.ui.figures import PERCENT, amount_column, show_chart, show_fans, show_table
 from epivane.ui.frame import literal
 
 
@@ -17,7 +17,8 @@ def show_outcome(outcome: Outcome, is_whole: bool) -> None:
     bands = "50% and 95% ranges" if fans["name"].nunique() <= MOST_WITH_WIDE_BANDS else "50% ranges"
     caption = f"Medians with their {bands}, which may run off the top."
     caption += " An assumption is yours, not the model's." * any(course.assumed.sentences for course in outcome.courses)
-    show_fans("Scenarios over the standard forecast", caption, situation, outcome.curve, fans)
+    threshold = outcome.study.threshold
+    show_fans("Scenarios over the standard forecast", caption, situation, outcome.curve, fans, threshold=threshold)
     if len(table := outcome.table) > 1:
         number = partial(amount_column, situation)
         columns = {
@@ -26,6 +27,10 @@ def show_outcome(outcome: Outcome, is_whole: bool) -> None:
             "lower": number("95% low"),
             "upper": number("95% high"),
         }
+        if threshold is not None:
+            advice = "At any time within the horizon, from 1% to 99%"
+            columns["chance"] = st.column_config.NumberColumn("Chance of passing", format=PERCENT, help=advice)
+            table = table.assign(chance=table["chance"].clip(0.01, 0.99))
         if table["added"].notna().any():
             columns |= {
                 "added": number("Added"),

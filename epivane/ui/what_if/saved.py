@@ -13,13 +13,13 @@ from epivane.project.contents import Project, Saved
 from epivane.ui import work
 from epivane.ui.changes import fresh_key, made, remove, show_news
 from epivane.ui.frame import literal, shown_errors
-from epivane.ui.link import replace_view
+from epivane.ui.link import Link, replace_view
 from epivane.ui.what_if.draft import UNNAMED, view_of
 
 _LEFT_OUT = "scenarios-left-out"
 
 
-def choose_compared(source: str, situation: Situation, draft: Scenario) -> tuple[Scenario, list[Saved]]:
+def choose_compared(link: Link, source: str, situation: Situation, draft: Scenario) -> tuple[Scenario, list[Saved]]:
     """The draft, under its name if it has been saved; and the saved scenarios on the chart, that one included."""
     alike = [
         saved
@@ -43,6 +43,7 @@ def choose_compared(source: str, situation: Situation, draft: Scenario) -> tuple
             _save(source, situation, draft, name)
 
     compared = [same] if same else []
+    staying = {name: link.view[name] for name in ("threshold", "donors") if name in link.view}
     for saved in alike:
         with st.container(horizontal=True, vertical_alignment="center"):
             obstacle = _obstacle(saved.scenario, situation)
@@ -66,7 +67,7 @@ def choose_compared(source: str, situation: Situation, draft: Scenario) -> tuple
                 type="tertiary",
                 icon=":material/edit:",
                 on_click=replace_view,
-                args=(view_of(saved) | {"source": source},),
+                args=(view_of(saved) | {"source": source} | staying,),
             )
             if saved in work.own().scenarios and st.button(
                 "Delete", key=f"delete-{saved.name}", type="tertiary", icon=":material/delete:"
