@@ -34,6 +34,13 @@ from epivane.sources.catalog import SERIES_SOURCES, find_source
 from epivane.sources.dataset import Dataset
 from epivane.sources.opening import is_no_donors, open_dataset
 from epivane.sources.reading.choices import ROLES, Reading
+lazy from epivane.brief import brief, for_regions
+lazy from epivane.papers import running
+lazy from epivane.papers.catalog import find_paper
+lazy from epivane.papers.results import report
+lazy from epivane.project.contents import Project
+lazy from epivane.project.files import kept_path, read_kept, read_project
+lazy from epivane.ui.launch import launch
 
 commands = typer.Typer(add_completion=False, help="Outbreak forecasts with honest intervals.")
 sources = typer.Typer()
@@ -77,8 +84,6 @@ def app(
     browser: Annotated[bool, typer.Option(help="Open the app in your browser.")] = True,
 ) -> None:
     """Start the app, on this computer only."""
-    from epivane.ui.launch import launch  # no other command needs Streamlit
-
     launch(port, browser)
 
 
@@ -155,10 +160,6 @@ def write_brief(
     only: OnlyOption = None,
 ) -> None:
     """Write a one-page brief: the chart, the numbers, the track record, the assumptions and the credits."""
-    from epivane.brief import brief, for_regions  # no other command needs Jinja
-    from epivane.project.contents import Project
-    from epivane.project.files import kept_path, read_kept, read_project
-
     _check_not_input(out, source, donors, str(project or kept_path()))
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}.")
@@ -295,10 +296,6 @@ def reproduce(
 
     If it is interrupted, run it again to go on.
     """
-    from epivane.papers import running  # no other command needs Altair
-    from epivane.papers.catalog import find_paper
-    from epivane.papers.results import report
-
     with _progress(f"Reproducing {paper}") as progress:
         results = running.reproduce(
             paper,

@@ -47,7 +47,7 @@ class Errors:
 class Corrections(Answered):
     """The chain that is shown is the last fit's. Each forecast was corrected by the chain of its own fit."""
 
-    def __init__(self, study: "MarkovStudy", parts: Sequence[Any]) -> None:
+    def __init__(self, study: MarkovStudy, parts: Sequence[Any]) -> None:
         self.study, self._errors = study, [part for part in parts if isinstance(part, Errors)]
         blocks = [self._corrected(errors, kind) for errors in self._errors for kind in CORRECTED]
         super().__init__(study.rounds, [*parts, *blocks])

@@ -73,7 +73,7 @@ def _policy_likeness(rounds: Rounds, target: str, donors: Sequence[str]) -> Floa
 
 
 class DonorTrial(Answered):
-    def __init__(self, study: "DonorStudy", parts: Sequence[Any]) -> None:
+    def __init__(self, study: DonorStudy, parts: Sequence[Any]) -> None:
         super().__init__(replace(study.rounds, regions=study.rounds.scored_regions), parts)
         self.study = study
 

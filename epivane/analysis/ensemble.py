@@ -29,7 +29,7 @@ META_LEARNERS = ("dnn", "cnn", "lstm")
 
 
 class Ensembles(Answered):
-    def __init__(self, study: "EnsembleStudy", parts: Sequence[Any]) -> None:
+    def __init__(self, study: EnsembleStudy, parts: Sequence[Any]) -> None:
         super().__init__(study.rounds, parts)
         self.study = study
 

@@ -25,7 +25,7 @@ _CLOSE_ENOUGH = 0.1
 
 
 class Updates(Answered):
-    def __init__(self, study: "FineTuningStudy", parts: Sequence[Any]) -> None:
+    def __init__(self, study: FineTuningStudy, parts: Sequence[Any]) -> None:
         super().__init__(study.tested, parts)
         self.study = study
 

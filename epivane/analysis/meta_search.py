@@ -38,7 +38,7 @@ class Importances:
 
 
 class Searched(Answered):
-    def __init__(self, study: "MetaSearch", parts: Sequence[Any]) -> None:
+    def __init__(self, study: MetaSearch, parts: Sequence[Any]) -> None:
         super().__init__(study.rounds, parts)
         self.study = study
         self._rows = [part.row for part in parts if isinstance(part, Trial)]

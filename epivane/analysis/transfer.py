@@ -29,7 +29,7 @@ Labelled = tuple[tuple[str, int | None], ...]  # labels, each with its length of
 
 
 class Gains(Answered):
-    def __init__(self, study: "TransferStudy", parts: Sequence[Any]) -> None:
+    def __init__(self, study: TransferStudy, parts: Sequence[Any]) -> None:
         super().__init__(study.scored, parts)
         self.study = study
 

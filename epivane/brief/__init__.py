@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+lazy import vl_convert  # a large library, which a server need not hold until a brief is asked for
 
 from epivane.analysis import reports, wording
 from epivane.analysis.policy.annotations import Annotation, about, annotation_table
@@ -58,8 +59,6 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
     chart = marked(
         fans_chart(curve, named, situation.title, height=215, threshold=threshold), annotation_table(notes), dates
     )
-    import vl_convert  # a large library, which a server need not hold until a brief is asked for
-
     picture = vl_convert.vegalite_to_svg(chart.properties(width=640).configure_view(stroke=None).to_dict())
     rows, sections = _rows(outcome), _sections(outcome, notes)
     return {

@@ -23,7 +23,7 @@ class Panel:
     signal: str  # the one to forecast; the others may serve as leading indicators
     levels: frozenset[str] = frozenset()  # stocks and percentages, which cannot be summed over time
     ceilings: Floats | None = None  # (regions,): what no value can exceed, such as the population
-    donors: "Panel | None" = None  # other series to learn from, at the same step
+    donors: Panel | None = None  # other series to learn from, at the same step
     is_lent: bool = False  # to other regions, so that it counts in training for as much as donors do
 
     def __post_init__(self) -> None:

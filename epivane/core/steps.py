@@ -20,7 +20,7 @@ class Step(StrEnum):
     MONTH = "month"
 
     @classmethod
-    def named(cls, name: str) -> "Step":
+    def named(cls, name: str) -> Step:
         return cls(match_name(name, cls, "step"))
 
     @property
@@ -33,7 +33,7 @@ class Step(StrEnum):
         return WEEK if self is Step.DAY else 1
 
     @property
-    def stride(self) -> "Step":
+    def stride(self) -> Step:
         """From one round to the next: a week, or a month in monthly data."""
         return Step.WEEK if self is Step.DAY else self
 

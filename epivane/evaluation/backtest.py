@@ -49,7 +49,7 @@ class Backtest:
         return f"Backtest({', '.join(self.models)}; {len(self.rounds.origins)} rounds of {self.rounds.signal})"
 
     @cached_property
-    def everywhere(self) -> "Backtest":
+    def everywhere(self) -> Backtest:
         """With the regions that were forecast but not chosen. Daily backtests keep only the chosen."""
         return Backtest(replace(self.rounds, regions=None), self.blocks)
 

@@ -26,6 +26,8 @@ from epivane.sources.dataset import Dataset
 from epivane.sources.opening import open_table
 from epivane.sources.reading.choices import Reading
 from epivane.sources.reading.columns import Table
+lazy from epivane.sources.reading.dates import read_dates
+lazy from epivane.sources.reading.numbers import read_numbers
 
 _SATURDAY = 5
 _TARGETS = {"admissions": "hosp", "cases": "case", "deaths": "death"}
@@ -99,9 +101,6 @@ class Submission(Record):
 
     @classmethod
     def all_in(cls, table: Table, name: str) -> list[Self]:
-        from epivane.sources.reading.dates import read_dates
-        from epivane.sources.reading.numbers import read_numbers
-
         columns = {column.name.casefold(): column for column in table.columns}
         if missing := [each for each in _NEEDED if each not in columns]:
             raise InputError(f"{name} is not a hubverse file: it has no column {listed(missing)}.")

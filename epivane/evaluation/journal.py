@@ -10,18 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import lightning_modules
-
-Value = TypeVar("Value")
 
 FOLDER = ".unfinished"
 _SUFFIX = ".job"
 
 
 @dataclass(frozen=True)
-class Journal(Generic[Value]):
+class Journal[Value]:
     folder: Path | None  # None keeps nothing
     to_json: Callable[[Value], Any]  # gives None for what cannot be kept
     from_json: Callable[[Any], Value]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,8 +16,6 @@ from epivane.evaluation.rounds import Rounds
 from epivane.models.base import Fitted, Layer, Model
 from epivane.models.loading import training_clock
 
-Value = TypeVar("Value")
-
 
 class Failure(NamedTuple):
     reason: str
@@ -28,7 +26,7 @@ Failures = Mapping[pd.Timestamp, Failure]  # by origin
 
 
 @dataclass(frozen=True)
-class Attempt(Generic[Value]):
+class Attempt[Value]:
     """Training at the first round that had enough data. Rounds before it, or all of them, have a failure."""
 
     outcome: Value | None
@@ -65,7 +63,7 @@ class Arm(NamedTuple):
         return self.alone(past) if self.alone else past
 
 
-def attempt(
+def attempt[Value](
     rounds: Rounds, work: Callable[[Panel, Progress], Value], progress: Progress, after: Iterable[Attempt[Any]] = ()
 ) -> Attempt[Value]:
     """`work` is given the past of a round. It may use the values of the attempts that it comes `after`."""

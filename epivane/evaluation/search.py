@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import optuna
+lazy from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
 from epivane.core.arrays import Integers
 from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.evaluation.scores import point_scores
 from epivane.models.architectures import Convolutional, Dense, Recurrent
 from epivane.models.regression import Examples, Plan, regress
-
-if TYPE_CHECKING:
-    import optuna
 
 # The paper lets each layer have its own width, which makes millions of settings. Here all layers share one.
 GRID: Mapping[str, Sequence[Any]] = {
@@ -53,9 +52,6 @@ class Search:
 
     def trials(self, trials: int | None, journal: Path | None, progress: Progress) -> Iterator[dict[str, Any]]:
         """The rows of `run`, each as soon as it is known."""
-        import optuna
-        from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
-
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         lock = JournalFileOpenLock(str(journal))  # the default one needs a privilege on Windows
         storage = JournalStorage(JournalFileBackend(str(journal), lock)) if journal else None
@@ -89,14 +85,14 @@ class Search:
             rows.append(row)
             yield row
 
-    def _ask_for(self, study: "optuna.Study", settings: Sequence[Any]) -> "optuna.Trial":
+    def _ask_for(self, study: optuna.Study, settings: Sequence[Any]) -> optuna.Trial:
         study.enqueue_trial(dict(zip(self.grid, settings, strict=True)))
         return study.ask()
 
-    def _chosen(self, trial: "optuna.Trial") -> dict[str, Any]:
+    def _chosen(self, trial: optuna.Trial) -> dict[str, Any]:
         return {name: trial.suggest_categorical(name, values) for name, values in self.grid.items()}
 
-    def _attempt(self, trial: "optuna.Trial", progress: Progress) -> dict[str, Any]:
+    def _attempt(self, trial: optuna.Trial, progress: Progress) -> dict[str, Any]:
         chosen = self._chosen(trial)
         architecture = with_settings(self.architecture, chosen)
         plan = replace(self.plan, schedule=replace(self.plan.schedule, optimizer=chosen["optimizer"]))
@@ -125,8 +121,6 @@ def ranked(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
 
 def importances(trials: pd.DataFrame, grid: Mapping[str, Sequence[Any]]) -> dict[str, float]:
     """Each setting's share in what sets the best quarter of the `ranked` trials apart from the grid, by PED-ANOVA."""
-    import optuna
-
     choices = {name: optuna.distributions.CategoricalDistribution(each) for name, each in grid.items() if len(each) > 1}
     study = optuna.create_study()
     for rank, row in enumerate(trials.to_dict("records")):

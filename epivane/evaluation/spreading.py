@@ -10,16 +10,18 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import suppress
 from importlib.util import find_spec
 from queue import SimpleQueue
-from typing import TypeVar
+
+lazy import psutil
+lazy from distributed import Client, KilledWorker, as_completed
+lazy from loky import cpu_count, get_reusable_executor
 
 from epivane.core.errors import EpivaneError, InputError
 from epivane.core.paths import ONE_PERSON
 from epivane.core.progress import Progress, ignore_progress, portion
 from epivane.models.loading import chosen_device, load_torch
 
-Value = TypeVar("Value")
-Task = Callable[[Progress], Value]
-Finished = Generator[tuple[int, Value], None, None]  # each task's position and value, as it finishes
+type Task[Value] = Callable[[Progress], Value]
+type Finished[Value] = Generator[tuple[int, Value]]  # each task's position and value, as it finishes
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _BYTES_EACH = 1_000_000_000  # a process holds torch, the data and one batch of fits
@@ -28,15 +30,12 @@ _IDLE_FOR = 120  # seconds, after which a helper ends
 
 def cores() -> int:
     """As many as this process may use and has the memory for. LOKY_MAX_CPU_COUNT lowers it. A GPU is not shared."""
-    import psutil
-    from loky import cpu_count
-
     if chosen_device() != "cpu":
         return 1
     return max(min(cpu_count(), psutil.virtual_memory().total // _BYTES_EACH - 1), 1)
 
 
-def spread(
+def spread[Value](
     tasks: Sequence[Task[Value]], progress: Progress, scheduler: str | None = None, light: Collection[int] = ()
 ) -> Finished[Value]:
     """`light` tasks train nothing, so no helper is started for them."""
@@ -44,7 +43,7 @@ def spread(
     return _on_cores(tasks, progress, light) if scheduler is None else _on_cluster(tasks, progress, scheduler)
 
 
-def _on_cores(tasks: Sequence[Task[Value]], progress: Progress, light: Collection[int]) -> Finished[Value]:
+def _on_cores[Value](tasks: Sequence[Task[Value]], progress: Progress, light: Collection[int]) -> Finished[Value]:
     """This process works too. A helper takes a task only once it has loaded torch, so short work never waits for it."""
     own, waiting = deque(sorted(light)), deque(place for place in range(len(tasks)) if place not in light)
     returned: SimpleQueue[tuple[int, list[Value]]] = SimpleQueue()  # with no value if the helper failed
@@ -83,8 +82,6 @@ def _on_cores(tasks: Sequence[Task[Value]], progress: Progress, light: Collectio
 
 def _helpers() -> Executor:
     """They stay warm for the next call."""
-    from loky import get_reusable_executor
-
     warnings.filterwarnings("ignore", "A worker was restarted", module="loky")  # for its size; no job is lost
     settings = {name: value for name, value in os.environ.items() if name.startswith("EPIVANE_")}
     environment = settings | ONE_THREAD | {ONE_PERSON: "1"}
@@ -102,12 +99,10 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
 
-def _on_cluster(tasks: Sequence[Task[Value]], progress: Progress, scheduler: str) -> Finished[Value]:
+def _on_cluster[Value](tasks: Sequence[Task[Value]], progress: Progress, scheduler: str) -> Finished[Value]:
     """Dask gives the tasks of a worker that dies to another."""
     if not find_spec("distributed"):
         raise InputError('A scheduler needs an optional extra. In epivane\'s folder, run: pip install ".[dask]"')
-    from distributed import Client, KilledWorker, as_completed
-
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -129,5 +124,5 @@ def _on_cluster(tasks: Sequence[Task[Value]], progress: Progress, scheduler: str
             ) from error
 
 
-def _do(task: Task[Value]) -> Value:
+def _do[Value](task: Task[Value]) -> Value:
     return task(ignore_progress)

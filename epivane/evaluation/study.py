@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from epivane.core.errors import InputError, check_count
 from epivane.core.progress import Progress, ignore_progress
@@ -18,11 +18,9 @@ from epivane.models.base import Model
 from epivane.models.catalog import find_model
 from epivane.models.wrapping import reseeded
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class Study(ABC, Generic[Result]):
+class Study[Result](ABC):
     """Settings. Its `repr` is the Python that makes it."""
 
     rounds: Rounds
@@ -62,7 +60,7 @@ class Study(ABC, Generic[Result]):
 
 
 @dataclass(frozen=True)
-class BorrowingStudy(Study[Result]):
+class BorrowingStudy[Result](Study[Result]):
     """One that chooses the donors itself."""
 
     def __post_init__(self) -> None:

@@ -3,14 +3,17 @@
 import importlib
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from epivane.core.errors import InputError
 from epivane.core.names import listed
-
-if TYPE_CHECKING:
-    from lightning_modules.base import Forecaster
-    from lightning_modules.heads import Layout
+lazy from lightning_modules.base import Forecaster
+lazy from lightning_modules.convolutional import ConvolutionalNetwork
+lazy from lightning_modules.heads import Layout
+lazy from lightning_modules.perceptron import DenseNetwork
+lazy from lightning_modules.plain import PlainNetwork
+lazy from lightning_modules.recurrent import RecurrentNetwork
+lazy from lightning_modules.transformer import TimeSeriesTransformer, TransformerGCN, TransformerRegionGCN
 
 PEERS = 3  # other regions in a graph of regions
 
@@ -36,7 +39,7 @@ class Architecture(ABC):
         return 64 * window
 
     @abstractmethod
-    def build(self, layout: "Layout") -> "Forecaster": ...
+    def build(self, layout: Layout) -> Forecaster: ...
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,7 @@ class Recurrent(Architecture):
         gates = {"lstm": 4, "gru": 3}.get(self.cell, 1)
         return (gates * (1 + self.bidirectional) * sum(self.widths) + sum(self.convolutions)) * window // 8 + 1
 
-    def build(self, layout: "Layout") -> "Forecaster":
-        from lightning_modules.recurrent import RecurrentNetwork
-
+    def build(self, layout: Layout) -> Forecaster:
         return RecurrentNetwork(layout, **asdict(self))
 
 
@@ -89,9 +90,7 @@ class Dense(Architecture):
     def units(self, window: int) -> int:
         return sum(self.widths) // 4 + 1
 
-    def build(self, layout: "Layout") -> "Forecaster":
-        from lightning_modules.perceptron import DenseNetwork
-
+    def build(self, layout: Layout) -> Forecaster:
         return DenseNetwork(layout, **asdict(self))
 
 
@@ -113,9 +112,7 @@ class Convolutional(Architecture):
     def units(self, window: int) -> int:
         return sum(self.widths) * window // 8 + 1
 
-    def build(self, layout: "Layout") -> "Forecaster":
-        from lightning_modules.convolutional import ConvolutionalNetwork
-
+    def build(self, layout: Layout) -> Forecaster:
         return ConvolutionalNetwork(layout, **asdict(self))
 
 
@@ -144,9 +141,7 @@ class Transformer(Architecture):
     def units(self, window: int) -> int:
         return self.layers * ((12 if self.graph else 6) * self.width + self.feed_forward) * window // 8
 
-    def build(self, layout: "Layout") -> "Forecaster":
-        from lightning_modules.transformer import TimeSeriesTransformer, TransformerGCN, TransformerRegionGCN
-
+    def build(self, layout: Layout) -> Forecaster:
         sizes = (self.width, self.heads, self.feed_forward, self.layers)
         if self.graph == "regions":
             return TransformerRegionGCN(layout, *sizes, PEERS)
@@ -171,9 +166,7 @@ class Plain(Architecture):
     def summary(self) -> str:
         return self.description
 
-    def build(self, layout: "Layout") -> "Forecaster":
-        from lightning_modules.plain import PlainNetwork
-
+    def build(self, layout: Layout) -> Forecaster:
         try:  # from that folder alone, since a saved model names the module
             body = importlib.import_module(f"lightning_modules.{self.module}").Body
         except (ModuleNotFoundError, AttributeError) as error:

@@ -55,7 +55,7 @@ class Model(ABC):
     @abstractmethod
     def summary(self) -> str: ...
 
-    def fit(self, history: Panel, horizon: int, progress: Progress = ignore_progress) -> "Fitted":
+    def fit(self, history: Panel, horizon: int, progress: Progress = ignore_progress) -> Fitted:
         return self.fit_each([history], horizon, progress)[0]
 
     def fit_each(
@@ -65,7 +65,7 @@ class Model(ABC):
         progress: Progress = ignore_progress,
         *,
         seeds: Sequence[int] | None = None,
-    ) -> list["Fitted"]:
+    ) -> list[Fitted]:
         """What `fit` gives for each history, each with its own of `seeds`. Small networks train as one tensor."""
         seeds = [self.seed] * len(histories) if seeds is None else seeds
         if len(seeds) != len(histories):

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+lazy from chronos import Chronos2Pipeline
 
 from epivane.core.errors import InputError, SourceError
 from epivane.core.panel import Panel
@@ -48,8 +49,6 @@ class Chronos(Model):
 def _pipeline() -> Any:
     if not find_spec("chronos"):
         raise InputError('chronos-2 is an optional extra. In epivane\'s folder, run: pip install ".[chronos]"')
-    from chronos import Chronos2Pipeline
-
     try:
         return Chronos2Pipeline.from_pretrained(WEIGHTS)
     except OSError as error:

@@ -3,11 +3,16 @@
 import gc
 import importlib
 import os
+import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 DEVICE = "EPIVANE_DEVICE"
+_TRAINING = "epivane.models.training"
 _loading = threading.local()
+_switching = threading.Lock()
 
 
 def chosen_device() -> str:
@@ -16,15 +21,30 @@ def chosen_device() -> str:
 
 
 def load_torch() -> None:
-    """Call before importing `training`. The collector would spend a third of the time on long-lived objects."""
+    """Call before using `training`. The collector would spend a third of the time on long-lived objects."""
     was_collecting, start = gc.isenabled(), time.thread_time()
     gc.disable()
     try:
-        importlib.import_module("epivane.models.training")
+        with nullcontext() if _TRAINING in sys.modules else _lazy_within("torchmetrics"):
+            importlib.import_module(_TRAINING)
     finally:
         if was_collecting:
             gc.enable()
         _loading.seconds = getattr(_loading, "seconds", 0.0) + time.thread_time() - start
+
+
+@contextmanager
+def _lazy_within(package: str) -> Iterator[None]:
+    """Lightning loads torchmetrics, which we never use, and that would load matplotlib and transformers."""
+    with _switching:
+        mode, chooses = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
+        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] == package)
+        sys.set_lazy_imports("all")
+        try:
+            yield
+        finally:
+            sys.set_lazy_imports(mode)
+            sys.set_lazy_imports_filter(chooses)
 
 
 def training_clock() -> float:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -22,10 +22,10 @@ from epivane.models.features import Input
 from epivane.models.loading import load_torch
 from epivane.models.windows import latest_windows
 from lightning_modules.schedule import Schedule
-
-if TYPE_CHECKING:
-    from lightning_modules.base import Forecaster
-    from lightning_modules.heads import Layout
+lazy from epivane.models import training
+lazy from lightning_modules.base import Forecaster
+lazy from lightning_modules.heads import Layout
+lazy from lightning_modules.layers import Members
 
 _MIDDLE = KNOTS.index(0.5)
 # Past this many units a step is all arithmetic, and past this many fits a larger batch only costs memory.
@@ -56,13 +56,13 @@ class Network(Batched):
         """The inputs at each period, from nothing later: (..., regions, periods, one window's inputs...)."""
 
     @abstractmethod
-    def build(self, layout: "Layout") -> "Forecaster": ...
+    def build(self, layout: Layout) -> Forecaster: ...
 
     def inputs(self, curves: Curves) -> list[Input]:
         """What each value of one flattened window is, for explanations."""
         return []
 
-    def prepare(self, module: "Forecaster", members: slice, years: float) -> None:
+    def prepare(self, module: Forecaster, members: slice, years: float) -> None:
         """Called before training, with one fit's members and the length of its longest history."""
 
     def periods_needed(self, step: Step) -> int:
@@ -87,8 +87,6 @@ class Network(Batched):
 
     def _learn_as_one(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
         load_torch()
-        from epivane.models import training
-
         views, courses, batches = [self._view(history) for history in histories], [], []
         for view, history, seed in zip(views, histories, seeds, strict=True):
             progress(0)
@@ -130,8 +128,6 @@ class Network(Batched):
         self, parameters: Parameters, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress
     ) -> Parameters:
         load_torch()
-        from epivane.models import training
-
         own = curves_for(parameters, history)
         windows = latest_windows(self, own, int(parameters["lead"][0]), int(np.sum(own.dates > since)))
         if not len(windows.chances):
@@ -159,8 +155,6 @@ class Network(Batched):
 
     def layers(self, parameters: Parameters, history: Panel) -> list[Layer]:
         load_torch()
-        from epivane.models import training
-
         inputs = self.read(curves_for(parameters, history.select(history.regions[:1])), -1)[0]
         return training.layers_of(self._module(inputs))
 
@@ -175,25 +169,18 @@ class Network(Batched):
     def _schedule(self) -> Schedule:
         return Schedule("pinball", self.learning_rate, "adamw", weight_decay=0.1)
 
-    def _module(self, inputs: Floats, seeds: Sequence[int] = (0,)) -> "Forecaster":
-        from lightning_modules.heads import Layout
-        from lightning_modules.layers import Members
-
+    def _module(self, inputs: Floats, seeds: Sequence[int] = (0,)) -> Forecaster:
         window, channels = (1, *inputs.shape[1:])[-2:]
         return self.build(Layout(Members(seeds, self.members), window, channels, KNOTS, STEPS))
 
-    def restored(self, parameters: Parameters, inputs: Floats) -> "Forecaster":
+    def restored(self, parameters: Parameters, inputs: Floats) -> Forecaster:
         load_torch()
-        from epivane.models import training
-
         return training.restore(self._module(inputs, [self.seed]), parameters)
 
-    def _run(self, module: "Forecaster", inputs: Floats, encoded: bool = False) -> Floats:
-        from epivane.models import training
-
+    def _run(self, module: Forecaster, inputs: Floats, encoded: bool = False) -> Floats:
         return training.run(module, np.broadcast_to(inputs, (self.members, *inputs.shape)), encoded)
 
-    def outputs(self, module: "Forecaster", inputs: Floats) -> Floats:
+    def outputs(self, module: Forecaster, inputs: Floats) -> Floats:
         """Changes in log(1 + count): (members, windows, steps, knots)."""
         return self._run(module, inputs).swapaxes(-1, -2)
 

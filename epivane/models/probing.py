@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ from epivane.models.network import Network, curves_for
 from epivane.models.stacking import Stacking
 from epivane.models.windows import examples
 from epivane.models.wrapping import Wrapper, part
-
-if TYPE_CHECKING:
-    from lightning_modules.base import Forecaster
+lazy from epivane.models.training import one_thread, tensor
+lazy from lightning_modules.base import Forecaster
+lazy from lightning_modules.inspection import focus, integrated_gradients
 
 _MARGIN = 0.02  # of an input's range; a record by less is no news
 _LIKE_SIZE = np.log(10)
@@ -87,9 +87,6 @@ class Probe:
     def pushes(self, steps: Floats) -> Floats:
         """Integrated gradients from the flat window to the real one, for each of `inputs`."""
         module = self._module
-        from epivane.models.training import one_thread, tensor
-        from lightning_modules.inspection import integrated_gradients
-
         with one_thread():
             window, flat, weights = map(tensor, (self.window, self.flat_window, steps))
             return integrated_gradients(module, window, flat, weights, self.network.members).double().numpy().ravel()
@@ -97,9 +94,6 @@ class Probe:
     def focus(self) -> list[Any]:
         """The fields of `inspection.Focus`, as arrays."""
         module = self._module
-        from epivane.models.training import tensor
-        from lightning_modules.inspection import focus
-
         inputs = tensor(self.window).expand(self.network.members, 1, *self.window.shape)
         return [each.numpy() for each in focus(module, inputs)]
 
@@ -117,7 +111,7 @@ class Probe:
             usable, inputs = examples(curves), self.network.read(curves, lead)
             return inputs[usable].reshape(-1, self.window.size)[:, newest], curves.logs[usable]
 
-        real, sizes = map(np.concatenate, zip(*map(seen, sources, leads), strict=True))
+        real, sizes = map(np.concatenate, zip(*map(seen, sources, leads, strict=False), strict=True))
         simulated, _ = seen(self.curves.simulated(np.random.default_rng(self.network.seed)), 0)
         alike = real[sizes >= self.curves.logs[self.latest] - _LIKE_SIZE]
         today = self.window.ravel()[newest]
@@ -130,7 +124,7 @@ class Probe:
         return found
 
     @cached_property
-    def _module(self) -> "Forecaster":
+    def _module(self) -> Forecaster:
         return self.network.restored(self.parameters, self.window[None])
 
 

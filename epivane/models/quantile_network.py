@@ -1,7 +1,7 @@
 """The default model: a bag of small networks over engineered features. See docs/models.md."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
@@ -9,11 +9,9 @@ from epivane.core.arrays import Floats, trailing_mean
 from epivane.models.curves import Curves
 from epivane.models.features import CALENDAR, INPUTS, SEASON, Input, features, format_1_mean
 from epivane.models.network import Network
-
-if TYPE_CHECKING:
-    from lightning_modules.base import Forecaster
-    from lightning_modules.heads import Layout
-    from lightning_modules.perceptron import QuantilePerceptron
+lazy from lightning_modules.base import Forecaster
+lazy from lightning_modules.heads import Layout
+lazy from lightning_modules.perceptron import QuantilePerceptron
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +37,10 @@ class QuantileNetwork(Network):
     def inputs(self, curves: Curves) -> list[Input]:
         return list(INPUTS)
 
-    def build(self, layout: "Layout") -> "Forecaster":
-        from lightning_modules.perceptron import QuantilePerceptron
-
+    def build(self, layout: Layout) -> Forecaster:
         return QuantilePerceptron(layout, self.width)
 
-    def prepare(self, module: "Forecaster", members: slice, years: float) -> None:
+    def prepare(self, module: Forecaster, members: slice, years: float) -> None:
         # Two or three past years are easily mistaken for a law, so some members must do without the calendar.
         perceptron = cast("QuantilePerceptron", module)
         seasonal = years / (years + 2) if years > 1 else 0

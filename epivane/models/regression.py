@@ -5,7 +5,7 @@ import timeit
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from epivane.models.architectures import Architecture
 from epivane.models.base import Parameters
 from epivane.models.loading import load_torch, training_clock
 from lightning_modules.schedule import Schedule
-
-if TYPE_CHECKING:
-    from lightning_modules.base import Forecaster
+lazy from epivane.models import training
+lazy from lightning_modules.base import Forecaster
+lazy from lightning_modules.heads import Layout
+lazy from lightning_modules.layers import Members
 
 _WEIGHTS_AT_ONCE = 500_000  # past this a step is all arithmetic, and a larger batch of members only costs memory
 
@@ -67,15 +68,11 @@ class Regressor:
 
     def _run(self, inputs: Floats, encoded: bool = False) -> Floats:
         module = self._module
-        from epivane.models import training
-
         return training.run(module, inputs[None], encoded)[0]
 
     @cached_property
-    def _module(self) -> "Forecaster":
+    def _module(self) -> Forecaster:
         load_torch()
-        from epivane.models import training
-
         return training.restore(_build(self.architecture, self.shape, [0]), self.weights)
 
 
@@ -89,8 +86,6 @@ def regress(
 ) -> list[Regressor]:
     """A network for each set of examples, as if each were trained alone. With `tuning`, only their heads are."""
     load_torch()
-    from epivane.models import training
-
     shape = lessons[0].inputs.shape[1:]
     draws = [plan.draws(len(lesson.targets), seed) for lesson in lessons]
     batches = _batches(draws, max(_WEIGHTS_AT_ONCE // _size(_build(architecture, shape, [0])), 1))
@@ -123,12 +118,9 @@ def _batches(draws: list[Integers], most: int) -> list[list[int]]:
     return [members[first : first + most] for members in alike.values() for first in range(0, len(members), most)]
 
 
-def _build(architecture: Architecture, shape: tuple[int, ...], seeds: list[int]) -> "Forecaster":
-    from lightning_modules.heads import Layout
-    from lightning_modules.layers import Members
-
+def _build(architecture: Architecture, shape: tuple[int, ...], seeds: list[int]) -> Forecaster:
     return architecture.build(Layout(Members(seeds, glorot=True), shape[0], shape[1], unit_range=True))
 
 
-def _size(module: "Forecaster") -> int:
+def _size(module: Forecaster) -> int:
     return sum(parameter.numel() for parameter in module.parameters())

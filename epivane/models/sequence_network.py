@@ -1,7 +1,6 @@
 """Any architecture as a model: it steps through a window of recent periods."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from epivane.core.arrays import Floats
 from epivane.models.architectures import Architecture
@@ -9,10 +8,8 @@ from epivane.models.curves import Curves
 from epivane.models.features import Input
 from epivane.models.network import Network
 from epivane.models.sequences import sequence_inputs, sequences
-
-if TYPE_CHECKING:
-    from lightning_modules.base import Forecaster
-    from lightning_modules.heads import Layout
+lazy from lightning_modules.base import Forecaster
+lazy from lightning_modules.heads import Layout
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,5 +41,5 @@ class SequenceNetwork(Network):
     def inputs(self, curves: Curves) -> list[Input]:
         return sequence_inputs(curves, self.window, self.architecture.peers)
 
-    def build(self, layout: "Layout") -> "Forecaster":
+    def build(self, layout: Layout) -> Forecaster:
         return self.architecture.build(layout)

@@ -102,7 +102,7 @@ def replayed(
         with suppress(NotEnoughDataError):
             model.check(history.until(origin), horizon)
             enough.add(position)
-    split = np.array_split(np.arange(len(origins)), folds)
+    split = [fold.tolist() for fold in np.array_split(np.arange(len(origins)), folds)]
     usable = [positions for fold in split if (positions := [position for position in fold if position in enough])]
     fits = model.fit_each([history.until(origins[positions[0]]) for positions in usable], horizon, progress)
     for fitted, positions in zip(fits, usable, strict=True):

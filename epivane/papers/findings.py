@@ -42,7 +42,7 @@ class Findings:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @classmethod
-    def joined(cls, parts: Iterable["Findings"]) -> Self:
+    def joined(cls, parts: Iterable[Findings]) -> Self:
         whole = cls()
         for part in parts:
             whole.rows += part.rows

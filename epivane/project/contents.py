@@ -78,7 +78,7 @@ class Project(Record):
         """In values, once unpacked."""
         return sum(each.size for each in self.uploads) + sum(each.size for each in self.submissions)
 
-    def joined(self, other: "Project") -> Self:
+    def joined(self, other: Project) -> Self:
         """With the other's work too, and its views. Nothing is replaced: a name that is taken gets a number."""
         scenarios = list(self.scenarios)
         for saved in other.scenarios:

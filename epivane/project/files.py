@@ -31,7 +31,7 @@ def from_bytes(content: bytes, name: str, limits: Limits = LOCAL) -> Project:
         with gzip.open(io.BytesIO(content)) as file:
             text = file.read(limits.file_bytes + 1)
         document = json.loads(text) if len(text) <= limits.file_bytes else None
-    except (OSError, EOFError, zlib.error, ValueError, RecursionError):
+    except OSError, EOFError, zlib.error, ValueError, RecursionError:
         raise InputError(f"{name} is damaged, or is not a project file.") from None
     limits.check("file_bytes", len(text), f"Once unpacked, {name}")
     if not isinstance(document, dict) or document.pop("kind", None) != _KIND:

@@ -53,7 +53,7 @@ class Dataset:
     versions: Mapping[str, Versions] = field(default_factory=dict)
     may_be_unfinished: bool = False  # its last period; publishers of the public sources wait for theirs to end
     unrepaired: tuple[Unrepaired, ...] = ()
-    usual_donors: "Dataset | None" = None  # what its forecasts also learn from, unless told otherwise
+    usual_donors: Dataset | None = None  # what its forecasts also learn from, unless told otherwise
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

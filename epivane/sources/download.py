@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+lazy import requests  # slow to import, and most runs download nothing
+
 from epivane.core.errors import SourceError
 from epivane.core.progress import Progress
 from epivane.sources.catalog import PublishedFile, Source
@@ -54,8 +56,6 @@ def _pieces(file: PublishedFile) -> Iterator[tuple[bytes, int]]:
             while piece := stream.read(_PIECE):
                 yield piece, path.stat().st_size
         return
-
-    import requests  # slow to import, and most runs download nothing
 
     address = f"{place.rstrip('/')}/{file.mirror_path}" if place else file.address
     with requests.get(address, stream=True, timeout=TIMEOUTS) as response:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cached_property
-from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
@@ -12,10 +11,8 @@ from cachetools import LRUCache
 from epivane.core.paths import is_for_one_person
 from epivane.sources.dataset import Dataset
 
-Value = TypeVar("Value")
 
-
-class Memory(Generic[Value]):
+class Memory[Value]:
     """What comes of public sources is shared by the whole process. What comes of a user's table goes with it.
 
     Where one person has the process, all is shared, since each job brings a new copy of their table.

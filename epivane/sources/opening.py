@@ -13,6 +13,8 @@ from epivane.sources.dataset import NO_DONORS, Dataset
 from epivane.sources.public import read_public
 from epivane.sources.reading.choices import LOCAL, Reading
 from epivane.sources.reading.columns import Table
+lazy from epivane.sources.reading.files import from_file, from_frame
+lazy from epivane.sources.reading.reader import read_table  # a public source need not wait for the reader to load
 
 SourceLike = str | Path | pd.DataFrame | Panel | Dataset
 
@@ -22,8 +24,6 @@ def open_dataset(source: SourceLike, progress: Progress = ignore_progress, readi
     reading = reading or Reading()
     is_file = isinstance(source, str | Path) and source not in SERIES_SOURCES and Path(source).is_file()
     if is_file or isinstance(source, pd.DataFrame):
-        from epivane.sources.reading.reader import read_table  # a public source need not wait for the reader to load
-
         return read_table(open_table(source, reading.sheet), reading).dataset  # type: ignore[arg-type]
     if not isinstance(source, str | Path | Dataset | Panel):
         raise InputError(f"A source is a name, a file's path or a DataFrame, not a {type(source).__name__}.")
@@ -48,8 +48,6 @@ def is_no_donors(donors: SourceLike | None) -> bool:
 
 
 def open_table(source: str | Path | pd.DataFrame, sheet: str | None = None) -> Table:
-    from epivane.sources.reading.files import from_file, from_frame
-
     if isinstance(source, pd.DataFrame):
         return from_frame(source, LOCAL)
     path = Path(source)

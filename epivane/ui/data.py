@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
@@ -46,10 +46,7 @@ class Selection:
         return replace(situation, donors=self.donors)
 
 
-Cached = TypeVar("Cached", bound=Callable[..., Any])
-
-
-def by_selection(most: int) -> Callable[[Cached], Cached]:
+def by_selection[Cached: Callable[..., Any]](most: int) -> Callable[[Cached], Cached]:
     """Caches a function whose first argument is a `Selection`: for all viewers, or for an upload in the session."""
 
     def decorate(function: Cached) -> Cached:

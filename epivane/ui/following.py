@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -21,8 +21,6 @@ from epivane.ui.link import redraw
 from epivane.ui.training import POLL_EVERY, ask, forget_failures, processes, viewer, worker
 from epivane.ui.worker import Status
 
-Result = TypeVar("Result")
-
 _REDRAW_EVERY = 2.0  # seconds, at least, between partial results
 _WORTH_WAITING = 0.1
 _FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
@@ -30,7 +28,7 @@ _FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
 
 # A result's tables take 50 MB or more, so only one is worked out at a time, and only the last viewer's is kept.
 WORKING_OUT = threading.RLock()
-_KEEPING: weakref.WeakSet["_Followed"] = weakref.WeakSet()
+_KEEPING: weakref.WeakSet[_Followed] = weakref.WeakSet()
 
 
 @dataclass(eq=False)
@@ -63,7 +61,7 @@ def _followed() -> _Followed:
     return _Followed()
 
 
-def follow(study: Study[Result]) -> tuple[Result | None, bool]:
+def follow[Result](study: Study[Result]) -> tuple[Result | None, bool]:
     """The result so far, and whether it is whole. None before any part, or if the study is too large to run here."""
     held = _followed()
     if held.identity != (identity := (repr(study), study.rounds.key)):
@@ -93,7 +91,7 @@ def followed_again() -> Callable[[], Any]:
     return partial(_result_of, held.study, held.statuses)
 
 
-def _result_of(study: Study[Result], statuses: Sequence[Status]) -> Result:
+def _result_of[Result](study: Study[Result], statuses: Sequence[Status]) -> Result:
     return study.result([part for status in statuses for part in status.parts])
 
 

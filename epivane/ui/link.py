@@ -8,7 +8,7 @@ import hmac
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -17,7 +17,6 @@ from epivane.models.catalog import MODELS
 from epivane.project.uploads import UPLOAD
 from epivane.ui import work
 
-Value = TypeVar("Value")
 View = dict[str, list[str]]
 _VIEWS, _PAGE, _FOLLOWING = "link-views", "link-page", "link-following"
 _WRITTEN, _KEEP = "link-written", "link-keep"
@@ -69,7 +68,9 @@ class Link:
         st.session_state[_DRAWN], st.session_state[_REFUSED] = set(), set()
         self._shown: View = {}
 
-    def read(self, name: str, default: Value, parse: Callable[..., Value], spell: Callable[[Any], str] = str) -> Value:
+    def read[Value](
+        self, name: str, default: Value, parse: Callable[..., Value], spell: Callable[[Any], str] = str
+    ) -> Value:
         """The parameter's value. One that `parse` refuses is reported."""
         assert name in _PARAMETERS, name
         value = default
@@ -97,7 +98,7 @@ class Link:
     def is_private(self) -> bool:
         return any(source.startswith(UPLOAD) for source in self._shown.get("source", ()))
 
-    def bind(
+    def bind[Value](
         self,
         name: str,
         default: Value,

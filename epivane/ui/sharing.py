@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import TypeVar
 from urllib.parse import urlencode
 
 import pandas as pd
@@ -23,7 +22,6 @@ from epivane.ui.link import Link, choose, redraw
 
 LONGEST_LINK = 7500  # characters; many servers refuse more than 8,000
 _HIDDEN = "annotations-hidden"
-Carried = TypeVar("Carried", bound=Record)
 
 
 def receive(link: Link) -> None:
@@ -122,13 +120,13 @@ def _spelled(record: Record) -> str:
     return record.model_dump_json(exclude_none=True)
 
 
-def _carried(link: Link, name: str, kind: type[Carried]) -> list[Carried]:
+def _carried[Carried: Record](link: Link, name: str, kind: type[Carried]) -> list[Carried]:
     found = []
     for text in link.carried(name):
         try:
             found.append(kind(**json.loads(text)))
         except InputError as error:
             link.report(InputError(f"In the link's {name}, {error}"))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             link.report(InputError(f"The link's {name} is cut off or mistyped: {text[:80]!r}."))
     return found

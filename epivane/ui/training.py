@@ -41,7 +41,7 @@ def viewer() -> str:
 
 
 @st.cache_resource(scope="session", show_spinner=False, on_release=lambda visit: visit.leave())
-def _visit() -> "_Visit":
+def _visit() -> _Visit:
     return _Visit(worker(), viewer())
 
 

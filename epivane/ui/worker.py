@@ -183,7 +183,7 @@ class Worker:
                 self._changed.notify_all()
             try:
                 self._take_turn(begun)
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 self._replace_process(begun)
             heap.tidy()
             with self._changed:

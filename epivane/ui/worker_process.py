@@ -89,7 +89,7 @@ class _Running:
                 self._stopped.release()
                 self._go.acquire()
             self._connection.send(("progress", (share, [sum(members) / len(members) for members in self._losses])))
-        except (EOFError, OSError):  # the server is gone
+        except EOFError, OSError:  # the server is gone
             raise _Cancelled from None
 
 

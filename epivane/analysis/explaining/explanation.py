@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from epivane.analysis.answers import some
 from epivane.analysis.situation import Situation
@@ -17,11 +17,9 @@ from epivane.models.base import Fitted, Model
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.probing import Probe, probes
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class Explanation(Study[Result]):
+class Explanation[Result](Study[Result]):
     model: str | Model = DEFAULT_MODEL
 
     @abstractmethod

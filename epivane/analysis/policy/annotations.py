@@ -15,6 +15,8 @@ from epivane.core.records import Day, Line, Record
 from epivane.sources.dataset import Dataset
 from epivane.sources.reading.choices import SHARED, Question, Reading
 from epivane.sources.reading.columns import Column
+lazy from epivane.sources.reading.dates import read_dates
+lazy from epivane.sources.reading.files import from_file
 
 Kind = Literal["other", "tightening", "easing", "reporting change"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -60,9 +62,6 @@ def annotation_table(annotations: Sequence[Annotation]) -> pd.DataFrame:
 
 def read_annotations(content: bytes, name: str = "The file") -> tuple[list[Annotation], list[str]]:
     """All of them, and the columns that were left out. If any row cannot be read, an error."""
-    from epivane.sources.reading.dates import read_dates
-    from epivane.sources.reading.files import from_file
-
     columns = from_file(content, name, None, replace(SHARED, file_bytes=LARGEST_FILE)).columns
     others = [column.words for column in columns if column.words not in COLUMNS and len(column.values)]
     known = [column for column in columns if column.words in COLUMNS]

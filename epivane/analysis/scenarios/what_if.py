@@ -96,7 +96,7 @@ class WhatIf(Study["Outcome"]):
         tested = dict.fromkeys([own, self.standard])
         return jobs + [job for recipe in tested for job in record_jobs(self.situation, recipe, own.edits)]
 
-    def result(self, parts: Sequence[Any]) -> "Outcome":
+    def result(self, parts: Sequence[Any]) -> Outcome:
         return Outcome(self, parts)
 
 

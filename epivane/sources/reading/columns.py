@@ -58,7 +58,7 @@ class Column:
         return cls(name, codes, texts).renamed(texts)
 
     @classmethod
-    def stacked(cls, name: str, columns: Sequence["Column"]) -> Self:
+    def stacked(cls, name: str, columns: Sequence[Column]) -> Self:
         """One under another."""
         offsets = np.cumsum([0, *(len(each.values) for each in columns)], dtype=np.int32)
         codes = [

@@ -50,7 +50,7 @@ def _each(make: Callable[..., datetime.date], spellings: Sequence[Spelling]) -> 
     def made(spelling: Spelling) -> datetime.date | None:
         try:
             return make(spelling.form, *spelling.numbers)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
 
     return list(map(made, spellings))

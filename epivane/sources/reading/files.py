@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from ftfy import guess_bytes
+lazy import pyarrow as pa
+lazy from pyarrow import parquet
 
 from epivane.core.errors import InputError
 from epivane.sources.reading.choices import Limits
@@ -100,9 +102,6 @@ def _from_rows(rows: list[list[Any]], notes: list[str], limits: Limits) -> Table
 
 
 def _from_parquet(content: bytes, name: str, limits: Limits) -> Table:
-    import pyarrow as pa
-    from pyarrow import parquet
-
     try:
         about = parquet.read_metadata(io.BytesIO(content))
         _check_size(about.num_rows, about.num_columns, limits)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,8 +26,6 @@ from epivane.sources.reading.signals import chosen_values, fewer, obvious_signal
 from epivane.sources.reading.tallying import tally
 from epivane.sources.reading.undated import account_for_undated, repeated_down, unreadable
 from epivane.sources.reading.wide import made_long
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,7 @@ def _dataset(context: Context, columns: list[Column], versions: np.ndarray | Non
     if len(set(renamed.values())) < len(renamed):
         raise InputError(f"Another signal is already called {reading.rename!r}.")
 
-    def named(by_signal: Mapping[str, Value]) -> dict[str, Value]:
+    def named[Value](by_signal: Mapping[str, Value]) -> dict[str, Value]:
         return {renamed[name]: each for name, each in by_signal.items()}
 
     levels = frozenset(renamed[name] for name in signals if grids.kinds[name] == "level")

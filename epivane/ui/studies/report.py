@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -18,8 +18,6 @@ from epivane.ui.figures import PERCENT, annotated, figure, offer_csv, show_chart
 from epivane.ui.following import WORKING_OUT, follow, followed_again
 from epivane.ui.frame import literal
 from epivane.ui.studies.setup import Setup
-
-Result = TypeVar("Result", bound=Answered)
 
 OVER_BASELINE = "Error over the baseline's"
 INTERVALS = "A line is the 95% interval, from resampling runs of rounds. Left of the dashed line is better."
@@ -70,7 +68,7 @@ _MORE_COLUMNS = {
 }
 
 
-def report(setup: Setup, study: Study[Result], show: Callable[[Result], None]) -> None:
+def report[Result: Answered](setup: Setup, study: Study[Result], show: Callable[[Result], None]) -> None:
     """Run `study`, and have `show` draw its figures as soon as there are scores."""
     setup.write_link()
     result, is_whole = follow(study)
