@@ -137,6 +137,6 @@ def _joined(parts: Mapping[str, Column]) -> Column:
 
 def joined_parts(used: list[Column]) -> Column:
     codes = key_of(used)
-    rows = np.unique(codes, return_index=True)[1]
+    rows = np.unique(codes, return_index=True)[1].tolist()
     texts = pd.Index([" ".join(each.text_at(row) for each in used).strip() for row in rows], dtype="str")
     return Column("", codes, texts).renamed(texts)

@@ -56,7 +56,9 @@ def fill_grids(context: Context, rows: Rows, regions: int, signals: Mapping[str,
     if has_versions and combined(cells, [labels]).max() + 1 < len(cells):  # and some cell was revised
         for name, (plane, label) in signals.items():
             own = labels == label
-            versions[name] = Versions.of(rows.keys["version"][own].astype(np.int64), cells[own], rows.values[plane, own])
+            versions[name] = Versions.of(
+                rows.keys["version"][own].astype(np.int64), cells[own], rows.values[plane, own]
+            )
         context.note("Versions, from which backtests take what was known at the time", rows.keys["version"][-1] + 1)
     totals = {name: grids[name] for name in grids if kinds[name] == "cumulative"}
     values = with_zeros(context, grids, totals) | {name: new_counts(total) for name, total in totals.items()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from epivane.core.arrays import Floats, is_whole
+from epivane.core.arrays import Floats, Integers, is_whole
 from epivane.sources.dataset import new_counts
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import Question
@@ -52,11 +52,11 @@ def _by_name(words: str) -> str | None:
     return "level" if vocabulary.LEVEL.search(words) else "new" if vocabulary.NEW.match(words) else None
 
 
-def _moves(grid: Floats) -> tuple[Floats, int]:
+def _moves(grid: Floats) -> tuple[Integers, int]:
     """Each region's rises, and all the falls. One fall is allowed for, as a correction."""
     changes = new_counts(grid)
     rises, falls = (changes > 0).sum(axis=1), int((changes < 0).sum())
-    return rises, falls - (falls == 1 and rises.sum() >= _FEWEST_RISES)
+    return rises, falls - int(falls == 1 and rises.sum() >= _FEWEST_RISES)
 
 
 def _hardly_falls(grid: Floats, rises: Floats, falls: int) -> bool:
