@@ -27,7 +27,9 @@ with page("Markov correction"):
         advice = "One region has few errors to count. All regions together have many, but may behave differently."
         chain = switch(link, "chain", {"all": "All regions", "chosen": "Chosen regions"}, advice, label="Counted in")
         with st.container(width=140):
-            states = number(link, "states", "States", range(2, 10), STATES, "How finely errors are sorted by size.")
+            states = number(
+                link, "states", "Error states", range(2, 10), STATES, "How finely errors are sorted by size."
+            )
         region = setup.focus()
     study = MarkovStudy(setup.rounds, model, states, errors, chain == "all", seed=setup.seed)
     report(setup, study, partial(show_chain if setup.view == "chain" else show_correction, region=region))

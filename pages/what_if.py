@@ -21,9 +21,11 @@ with page("What-if"):
     head = open_page("what_if", "What if the model learned from other data, or transmission or reporting changed?", 1)
     with st.sidebar:
         situation = controls.choose_situation(head.link, head.source, head.dataset)
-    with st.container(border=True, key="scenario"):
+    # Whoever opens a share link wants its answer first, which on a phone would lie below these.
+    is_open = st.session_state.setdefault("scenario-is-open", not head.link.carried("data"))
+    with st.expander("The scenario and threshold", is_open, key="scenario"):
         draft = choose_scenario(head.link, situation)
-    threshold = choose_threshold(head.link)
+        threshold = choose_threshold(head.link)
     results = st.container()
     with st.card("Saved scenarios", key="saved-scenarios", height="content"):
         scenario, compared = choose_compared(head.link, head.source.name, situation, draft)

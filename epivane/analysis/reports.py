@@ -14,6 +14,7 @@ from epivane.core.export import to_workbook
 from epivane.core.forecast import Forecast
 from epivane.core.paths import workspace
 from epivane.core.quantiles import LEVELS, interval
+from epivane.core.steps import Step
 from epivane.evaluation.backtest import Backtest, data_version
 from epivane.evaluation.replay import Block
 from epivane.evaluation.rounds import Rounds
@@ -21,6 +22,7 @@ from epivane.models.catalog import MODELS, caveats
 from epivane.sources import store
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.dataset import Dataset
+from epivane.sources.history import as_known
 from epivane.sources.oddities import list_oddities, most_recent
 
 _MOST_LISTED = 10
@@ -97,7 +99,11 @@ def models() -> str:
     return "\n".join([*lines, "Any model can be wrapped: fine-tuned-NAME, transferred-NAME, NAME-markov.", ""])
 
 
-def recent_oddities(dataset: Dataset, signal: str, origin: pd.Timestamp, regions: Sequence[str]) -> list[str]:
+def recent_oddities(
+    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, regions: Sequence[str]
+) -> list[str]:
+    """In the version of the data that a forecast from `origin` is given."""
+    dataset = as_known(dataset, signal, step, origin)
     return [
         f"{row['region']}, {row['last'].date()}: {row['kind'].lower()}, {row['treatment']}."
         for row in most_recent(list_oddities(dataset, signal, origin, regions), origin).to_dict("records")
@@ -115,7 +121,7 @@ def forecast_notes(dataset: Dataset, forecast: Forecast) -> list[str]:
     """What a reader of the numbers alone would miss."""
     notes = source_notes(dataset) + caveats([forecast.model])
     skipped = [f"No forecast for {region}: {reason}." for region, reason in forecast.skipped.items()]
-    flagged = recent_oddities(dataset, forecast.signal, forecast.origin, forecast.regions)
+    flagged = recent_oddities(dataset, forecast.signal, forecast.step, forecast.origin, forecast.regions)
     for lines, rest in (
         (skipped, "regions have no forecast"),
         (flagged, "recent oddities: see epivane inspect"),

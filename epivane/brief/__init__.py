@@ -138,7 +138,9 @@ def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[s
             if row["name"] not in (STANDARD, course.scenario.name)
         ],
         "Recent reporting": _few(
-            reports.recent_oddities(situation.dataset, situation.signal, situation.origin, [situation.region])
+            reports.recent_oddities(
+                situation.dataset, situation.signal, situation.step, situation.origin, [situation.region]
+            )
         ),
         "Annotations": _few([f"{wording.day(each.date)}: {each.text}" for each in reversed(notes)]),
     }

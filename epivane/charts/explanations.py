@@ -24,14 +24,15 @@ def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
 def push_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
     """A bar to either side for each row's `push`."""
     lowest, highest = min(table["push"].min(), 0), max(table["push"].max(), 0)
-    room = 0.2 * (highest - lowest) or 1
     rows = alt.Chart(_with_labels(table).assign(edge=table["push"].clip(lower=0))).encode(
         alt.Y(f"{label}:N", title=None, sort=list(table[label]), axis=alt.Axis(labelLimit=260, labelFlush=False)),
         tooltip=[f"{label}:N", alt.Tooltip("label:N", title="Push")],
     )
+    # The longest bar's label needs the same room at any width.
+    scale = alt.Scale(domain=[lowest, highest or int(not lowest)], rangeMax=alt.ExprRef("width - 65"), nice=False)
     axis = _signed_axis(table)
     bars = rows.mark_bar().encode(
-        alt.X("push:Q", title=title, axis=axis, scale=alt.Scale(domain=[lowest, highest + room], nice=False)),
+        alt.X("push:Q", title=title, axis=axis, scale=scale),
         color=_DIRECTION,
     )
     text = rows.mark_text(align="left", dx=5, color=palette.OBSERVED).encode(x="edge:Q", text="label:N")

@@ -20,7 +20,9 @@ def number_axis() -> alt.Axis:
 
 def date_axis(grid: bool = False) -> alt.Axis:
     label = "timeFormat(datum.value, date(datum.value) == 1 ? '%b %Y' : '%-d %b')"
-    return alt.Axis(labelExpr=label, tickCount=alt.ExprRef("min(ceil(width / 110), 8)"), labelSeparation=10, grid=grid)
+    return alt.Axis(
+        labelExpr=label, tickCount=alt.ExprRef("clamp(ceil(width / 110), 3, 8)"), labelSeparation=10, grid=grid
+    )
 
 
 def colour_and_shape(

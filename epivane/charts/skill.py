@@ -27,7 +27,7 @@ LOSS_CURVE = {
     "mark": {"type": "line", "color": palette.FORECAST, "strokeWidth": 1.5},
     "encoding": {
         "x": {"field": "step", "type": "quantitative", "title": "Training step"},
-        "y": {"field": "loss", "type": "quantitative", "title": "Loss", "scale": {"zero": False}},
+        "y": {"field": "loss", "type": "quantitative", "title": "Error in training", "scale": {"zero": False}},
     },
 }
 
@@ -43,7 +43,8 @@ def ratio_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
     scale = alt.Scale(type="log", domain=domain, clamp=True, nice=False)
     kinds = [kind for kind in _DIFFERENCES if kind in set(table["difference"])]
     colours, shapes = ([_DIFFERENCES[kind][side] for kind in kinds] for side in (0, 1))
-    names, legend = list(map(str, kinds)), alt.Legend(orient="top", title=None, symbolOpacity=1, symbolStrokeWidth=0)
+    names, columns = list(map(str, kinds)), alt.ExprRef("width < 330 ? 1 : 5")
+    legend = alt.Legend(orient="top", title=None, symbolOpacity=1, symbolStrokeWidth=0, columns=columns)
     rows = alt.Chart(table).encode(
         alt.Y(
             f"{label}:N",
@@ -95,7 +96,7 @@ def lines_chart(
         )
     else:
         guide = alt.Chart(pd.DataFrame({"y": [level]}), mark=_GUIDE).encode(y="y:Q")
-    return alt.LayerChart(layer=[drawn.properties(height=340), guide])
+    return alt.LayerChart(layer=[drawn.properties(height=300 + 20 * len(lines)), guide])
 
 
 def coverage_chart(table: pd.DataFrame, percent: int, models: Sequence[str]) -> alt.LayerChart:

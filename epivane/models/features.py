@@ -4,7 +4,7 @@ A feature at a period uses that period and earlier ones alone, and none depends 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -71,7 +71,9 @@ def squashed(columns: list[Floats]) -> Floats:
     stacked = np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32)
     stacked[np.isnan(stacked)] = 0
     stacked /= 2.5
-    return np.multiply(np.tanh(stacked, out=stacked), 2.5, out=stacked)
+    np.tanh(stacked, out=stacked)
+    stacked *= 2.5
+    return cast(Floats, stacked)
 
 
 def targets(logs: Floats, ahead: Integers) -> Floats:

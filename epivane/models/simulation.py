@@ -39,7 +39,7 @@ def simulate_active(random: Generator, groups: int, regions: int, weeks: int) ->
     rhythm = np.tile(random.normal(0, 0.5, (groups, regions, WEEK)), weeks + 4)
     cases = random.poisson(trend.clip(min=0) * np.exp(noise * (rhythm + random.standard_t(5, trend.shape).clip(-5, 5))))
     active = sum(np.exp(-((day / 13) ** 3)) * lagged(cases.astype(np.float64), day, 0) for day in range(4 * WEEK))
-    return np.rint(active)[..., 4 * WEEK :]
+    return np.rint(np.asarray(active))[..., 4 * WEEK :]
 
 
 def _incidence(random: Generator, groups: int, regions: int, periods: int) -> Floats:

@@ -13,7 +13,7 @@ from epivane.core.panel import Panel
 from epivane.core.records import Day, Line, Record
 from epivane.core.steps import Step
 from epivane.sources.catalog import Source
-from epivane.sources.dataset import Dataset, Place, Unrepaired, new_counts
+from epivane.sources.dataset import Dataset, Place, Unrepaired, new_counts, own_measure
 from epivane.sources.reading.choices import LOCAL
 from epivane.sources.repair import Oddity
 from epivane.sources.versions import Versions
@@ -133,7 +133,7 @@ class Upload(Record):
     @property
     def source(self) -> Source:
         """What the pages show in place of a public source's entry."""
-        signals = {name: name for name in (self.signal, *(each.name for each in self.signals))}
+        signals = {name: own_measure(name) for name in (self.signal, *(each.name for each in self.signals))}
         levels = frozenset(each.name for each in self.signals if each.is_level)
         source = Source(self.key, f"Your file {self.name}", "your own file", "", (), (), (), signals, self.step)
         return replace(source, levels=levels, notes=self.notes)

@@ -74,7 +74,7 @@ class Dataset:
 
     def measure(self, signal: str) -> str:
         """What a signal counts, in words."""
-        return self.source.signals[signal] if self.source else signal
+        return self.source.signals[signal] if self.source else own_measure(signal)
 
     @property
     def default_region(self) -> str:
@@ -159,6 +159,11 @@ class Dataset:
         if signal in self.totals:
             return at(self.totals[signal], previous_index(np.isfinite(self.totals[signal])))
         return np.nancumsum(self.panel.values[signal], axis=1)
+
+
+def own_measure(signal: str) -> str:
+    """What a user's signal counts, in words. Nobody expects "43 value"."""
+    return "counts" if signal in ("value", "count") else signal
 
 
 def new_counts(totals: Floats) -> Floats:

@@ -89,8 +89,8 @@ def choose_request(link: Link, source: Source, dataset: Dataset, copy: int) -> R
         advice = (
             "The default, three naive forecasts, and the networks of five papers. Some take half a minute to train."
         )
-        model = choose_model(link, MODELS, advice)
         donors = _choose_donors(link, source, dataset, step)
+        model = choose_model(link, MODELS, advice)
     return Request(data.Selection(dataset, source, copy, signal, step, origin, donors), regions, horizon, model)
 
 
@@ -144,7 +144,7 @@ def choose_timing(link: Link, dataset: Dataset, signal: str) -> Timing | None:
     advice = "The mean days from one case to those it infects. The defaults are round figures: set your disease's own."
     mean = decimal(link, "serial_interval", "Serial interval, days", SERIAL_INTERVALS, usual.serial_interval, advice)
     advice = "The standard deviation of the serial interval."
-    deviation = decimal(link, "serial_deviation", "Its deviation, days", DEVIATIONS, usual.serial_deviation, advice)
+    deviation = decimal(link, "serial_deviation", "Its SD, days", DEVIATIONS, usual.serial_deviation, advice)
     delay = number(
         link, "delay", "Reporting delay, days", range(DELAYS[1] + 1), usual.delay, "The mean, from infection."
     )
@@ -250,4 +250,4 @@ def choose_step(link: Link, source: Source, advice: str | None = None) -> Step:
     steps = [Step.WEEK, Step.DAY] if source.step is Step.DAY else [source.step]
     titles = {step.value: step.adjective.capitalize() for step in steps}
     advice = advice or "Weekly totals are steadier. Daily forecasts follow each region's weekday reporting rhythm."
-    return Step(switch(link, "step", titles, advice, then=four_weeks))
+    return Step(switch(link, "step", titles, advice, then=four_weeks, label="Time step"))

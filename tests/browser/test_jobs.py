@@ -57,22 +57,24 @@ def test_a_ministry_takes_its_sheet_to_an_outlook_to_borrowing_and_to_a_brief(
     page.get_by_text("Your own table").wait_for()
     send(page, sheet.name, sheet.read_bytes())
     expect(page.locator(".st-key-reading")).to_contain_text("in 24 regions")
+    page.get_by_role("button", name="It counts cases").click()
+    expect(page.locator(".st-key-reading")).to_contain_text("Weekly cases")
     page.get_by_role("button", name="Use this table").click()
     page.get_by_role("button", name="Forecast it").click()
-    region = epivane.situation(sheet).region
-    alone = wording.number(epivane.forecast(sheet, regions=region).median[0, -1])
+    table = epivane.read(sheet, rename="cases")
+    region = epivane.situation(table).region
+    alone = wording.number(epivane.forecast(table, regions=region).median[0, -1])
     expect(page.get_by_text("Expect about")).to_contain_text(f"Expect about {alone} cases")
 
     open_study(page, "Transfer")
-    choose(page, "Donors' source", "Johns Hopkins")
-    expect(page).to_have_url(re.compile("transfer"))
+    choose(page, "Donors' source", "JHU")
     expect(answer(page)).to_contain_text("Borrowing from 196 regions", timeout=3 * MINUTES)
     choose(page, "Donors$", "Tunisia")
     expect(answer(page)).to_contain_text(re.compile(r"Borrowing from Tunisia \(cases\) (helped|hurt|brought no clear)"))
 
     go(page, "Forecast")
-    choose(page, "Borrow from", "Johns Hopkins")
-    borrowing = wording.number(epivane.forecast(sheet, regions=region, donors="jhu").median[0, -1])
+    choose(page, "Borrow from", "JHU")
+    borrowing = wording.number(epivane.forecast(table, regions=region, donors="jhu").median[0, -1])
     assert borrowing != alone
     expect(page.get_by_text("Expect about")).to_contain_text(f"Expect about {borrowing} cases")
     brief = brief_of(page, expect)
@@ -123,7 +125,7 @@ def test_a_planner_compares_two_chances_of_passing_capacity_and_sends_them_to_a_
 
 def test_a_researcher_reads_the_verdicts_and_adds_the_manuals_network(page, expect, tmp_path):
     manual = (APP_ROOT / "docs" / "architecture.md").read_text("utf-8")
-    network, line = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    network, line = re.findall(r"```(?:python\n|diff\n\+)(.*?)```", manual, re.DOTALL)
     checkout = tmp_path / "checkout"
     shutil.copytree(APP_ROOT, checkout, ignore=shutil.ignore_patterns(".venv", ".peers", ".git", ".*_cache"))
     (checkout / "lightning_modules" / "my_net.py").write_text(network)
@@ -162,7 +164,7 @@ def test_every_page_answers_with_no_network_and_no_mirror(page, expect, tmp_path
             settled(page)
             expect(page.locator(TROUBLE)).to_have_count(0)
         go(page, "Forecast")
-        choose(page, "Source", "Johns Hopkins")
+        choose(page, "Source", "JHU")
         expect(page.locator(TROUBLE)).to_contain_text("sample")
         choose(page, "Source", "Sample")
         switch(page, "Daily")

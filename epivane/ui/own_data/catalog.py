@@ -38,4 +38,7 @@ def show_catalog() -> None:
                         st.text("\n\n".join(f"{file.address}\nSHA-256 {file.sha256}" for file in stored.files))
                 if source.live or not stored:
                     controls.offer_refresh(source, "Refresh" if stored else "Download")
-    st.caption("The maps of countries and US states are from Natural Earth and the US Census Bureau.")
+    st.caption(
+        "The maps of countries and US states are from Natural Earth and the US Census Bureau, through world-atlas and "
+        "us-atlas (ISC licence). epivane's code has the MIT licence; each source keeps its own terms."
+    )

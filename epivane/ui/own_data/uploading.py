@@ -16,6 +16,7 @@ from epivane.project.uploads import Upload
 from epivane.sources.public import with_populations
 from epivane.sources.reading.choices import KINDS, Question, Reading
 from epivane.sources.reading.columns import Table
+from epivane.sources.reading.dating import VALUE
 from epivane.sources.reading.files import SUFFIXES, from_file
 from epivane.sources.reading.reader import Understood, read_table
 from epivane.sources.reading.wide import made_long
@@ -147,6 +148,11 @@ def _show_outcome(draft: _Draft, file: UploadedFile) -> None:
     elif isinstance(draft.outcome, Understood):
         dataset = draft.outcome.dataset
         st.markdown(f"**{literal(coverage(dataset))}**\n" + "".join(f"\n- {literal(note)}" for note in dataset.notes))
+        if dataset.panel.signal == VALUE:
+            st.markdown("The table does not say what it counts. R and changes in transmission need to know:")
+            with st.container(horizontal=True):
+                for noun in ("cases", "admissions", "deaths"):
+                    st.button(f"It counts {noun}", on_click=draft.answer, args=({"rename": noun},))
         if st.button("Use this table", type="primary"):
             with shown_errors():
                 with suppress(SourceError):  # they serve only for rates, which are then not on offer

@@ -75,10 +75,10 @@ def _choose_assumptions(link: Link, situation: Situation) -> dict[str, Any]:
     with st.grid(2, min_column_width=380):
         for name, (allowed, first, advice) in kinds.items():
             with st.container(horizontal=True):
-                percent = number(link, name, f"{name.capitalize()} changes by, %", allowed, 0, advice, slider=True)
-                with st.container(width=150):
+                percent = number(link, name, f"Change in {name}, %", allowed, 0, advice, slider=True)
+                with st.container(width=160):
                     advice = "Left blank, it is the day after the as-of date."
-                    start = optional_day(link, f"{name}_from", "From", first, last, advice)
+                    start = optional_day(link, f"{name}_from", f"{name.capitalize()} from", first, last, advice)
             values |= {name: percent, f"{name}_from": start} if percent else {}
     if "transmission" in kinds:
         with st.container(horizontal=True):
