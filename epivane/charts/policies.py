@@ -106,11 +106,11 @@ def _curve(timeline: Timeline, x: alt.X, log: bool) -> list[alt.Chart]:
     if len(tracked := events[events["source"] == TRACKER]):
         marks = alt.Chart(tracked).mark_point(filled=True, opacity=0.85)
         size = alt.Size("size:Q", legend=None, scale=alt.Scale(domain=[0, 2], range=[25, 140], clamp=True))
-        layers.append(marks.encode(x, colour, shape, size, y=alt.value(4), tooltip=[_WHEN, what]))
+        layers.append(marks.encode(x, colour, shape, size, y=alt.value(8), tooltip=[_WHEN, what]))
     if len(discussed := events[events["source"] != TRACKER]):
         marks = alt.Chart(discussed.assign(when=when_of(discussed))).mark_point(filled=False, size=90, opacity=1)
         tips = [alt.Tooltip("when:N", title="Date"), what, alt.Tooltip("paper:N", title="From")]
-        layers.append(marks.encode(x, colour, shape, y=alt.value(22), tooltip=tips))
+        layers.append(marks.encode(x, colour, shape, y=alt.value(26), tooltip=tips))
     return layers
 
 

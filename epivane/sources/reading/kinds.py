@@ -59,7 +59,7 @@ def _moves(grid: Floats) -> tuple[Integers, int]:
     return rises, falls - int(falls == 1 and rises.sum() >= _FEWEST_RISES)
 
 
-def _hardly_falls(grid: Floats, rises: Floats, falls: int) -> bool:
+def _hardly_falls(grid: Floats, rises: Integers, falls: int) -> bool:
     """Seldom, or over a long history only by a little."""
     if rises.max() >= 3 * _LONG_RISE and falls <= rises.sum() / 3:
         changes = new_counts(grid)
@@ -68,7 +68,7 @@ def _hardly_falls(grid: Floats, rises: Floats, falls: int) -> bool:
     return bool(rises.sum() >= 2 and falls <= rises.sum() / 20)
 
 
-def _is_doubtful(name: str, grid: Floats, rises: Floats) -> bool:
+def _is_doubtful(name: str, grid: Floats, rises: Integers) -> bool:
     """A few rises in a row are any outbreak's start, unless the name or a standstill says more."""
     stands_still = ((np.diff(grid) == 0) & (grid[:, 1:] > 1)).sum() >= 4
     return bool(rises.sum() >= (3 if stands_still or "total" in as_words(name).split() else _FEWEST_RISES))
@@ -86,7 +86,7 @@ def without_resets(totals: Floats, dates: pd.DatetimeIndex) -> Floats:
     return carried
 
 
-def _surely_adds_up(name: str, grids: Mapping[str, Floats], rises: Floats) -> bool:
+def _surely_adds_up(name: str, grids: Mapping[str, Floats], rises: Integers) -> bool:
     grid = grids[name]
     if any(adds_up(grid, other) for other in grids.values()):
         return True
@@ -97,7 +97,7 @@ def _surely_adds_up(name: str, grids: Mapping[str, Floats], rises: Floats) -> bo
     return bool(stands_still or rises.max() >= 3 * _LONG_RISE or _rises_as_outbreaks_add_up(grid, rises))
 
 
-def _rises_as_outbreaks_add_up(grid: Floats, rises: Floats) -> bool:
+def _rises_as_outbreaks_add_up(grid: Floats, rises: Integers) -> bool:
     """New counts can rise for a while too, but not for long, and never without their own noise."""
     jolts, level = np.diff(grid, 3), grid[:, 3:]
     if (known := np.isfinite(jolts) & (level >= 10)).sum() < _FEWEST_RISES or not is_whole(grid):
