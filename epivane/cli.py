@@ -29,6 +29,7 @@ from epivane.core.steps import DEFAULT_HORIZON
 from epivane.evaluation import hubverse, journal
 from epivane.evaluation.rounds import REFIT_EVERY
 from epivane.models.catalog import DEFAULT_MODEL
+from epivane.models.loading import do_without_triton
 from epivane.sources import store
 from epivane.sources.catalog import SERIES_SOURCES, find_source
 from epivane.sources.dataset import Dataset
@@ -379,6 +380,7 @@ def _progress(label: str) -> Iterator[Progress]:
 
 def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or Python spends half a second collecting torch's objects on the way out
+    do_without_triton()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as in files
     try:

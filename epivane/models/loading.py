@@ -20,6 +20,12 @@ def chosen_device() -> str:
     return os.environ.get(DEVICE, "").strip().casefold() or "cpu"
 
 
+def do_without_triton() -> None:
+    """For a process of our own. torch's CUDA build would load this GPU compiler, which is large and exits noisily."""
+    if chosen_device() == "cpu":
+        sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+
+
 def load_torch() -> None:
     """Call before using `training`. The collector would spend a third of the time on long-lived objects."""
     was_collecting, start = gc.isenabled(), time.thread_time()
