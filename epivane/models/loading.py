@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import logging
 import os
 import sys
 import threading
@@ -24,6 +25,7 @@ def do_without_triton() -> None:
     """For a process of our own. torch's CUDA build would load this GPU compiler, which is large and exits noisily."""
     if chosen_device() == "cpu":
         sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+        logging.getLogger("torch.utils.flop_counter").disabled = True  # which would remark on it
 
 
 def load_torch() -> None:
