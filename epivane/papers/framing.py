@@ -41,10 +41,6 @@ class Framed:
     def training_dates(self) -> pd.DatetimeIndex:
         return self.dates[self.dates <= self.trained_until]
 
-    @property
-    def later_dates(self) -> pd.DatetimeIndex:
-        return self.dates[self.dates > self.trained_until]
-
     def examples(self, dates: pd.DatetimeIndex | None = None) -> Examples:
         """The windows that end just before `dates`, which are the training dates unless given."""
         rows = self.dates.get_indexer(self.training_dates if dates is None else dates)

@@ -139,6 +139,7 @@ def test_a_researcher_reads_the_verdicts_and_adds_the_manuals_network(page, expe
             verdicts = [judge(paper, claim, recorded(paper)) for claim in paper.claims]
             expect(page.get_by_text(tally(paper, verdicts))).to_be_visible()
         open_study(page, "Compare")
+        choose(page, "Source", "Sample")
         choose(page, "Models", "my-net")
         expect(page).to_have_url(re.compile("model=my-net"))
         expect(figure(page, "Leaderboard").get_by_text("my-net", exact=True)).to_be_visible(timeout=3 * MINUTES)
