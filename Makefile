@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEERS_PYTHON ?= python3.14
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PEERS := $(BIN:.venv/%=.peers/%)
 
@@ -32,9 +33,9 @@ replay: .venv/dev.stamp .peers/peers.stamp
 	$(BIN)/python -m benchmarks.replay $(REPLAY) --peers $(PEERS)/python --split 2021-09-01
 	$(BIN)/python -m benchmarks.ablation $(REPLAY)
 
-# statsforecast needs an older pandas than ours.
+# statsforecast needs an older pandas than ours, and neuralforecast's ray has no build for Python 3.15.
 .peers/peers.stamp: benchmarks/peers/requirements.txt
-	$(PYTHON) -m venv .peers
+	$(PEERS_PYTHON) -m venv .peers
 	$(PEERS)/python -m pip install --requirement $<
 	touch $@
 

@@ -126,7 +126,7 @@ def test_explain_and_what_if_take_up_the_forecast_that_was_on_view(page, expect,
     switch(page, "Daily")
     expect(page).to_have_url(re.compile("step=day"))
     page.get_by_role("link", name="Explain").click()
-    expect(page).to_have_url(re.compile("explain.*step=day&as_of=2020-11-14&horizon=28&model=dnn"))
+    expect(page).to_have_url(re.compile("explain.*step=day&as_of=2020-11-14&horizon=28&donors=none&model=dnn"))
     page.get_by_role("link", name="What-if").click()
     expect(page).to_have_url(re.compile("what_if.*step=day.*edit=$"))  # 550 a week is not 550 a day
 

@@ -227,7 +227,7 @@ def test_the_source_and_region_follow_between_pages_and_the_rest_stays_behind(pa
         expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
         expect(page).to_have_url(re.compile("source=sample.*region=Ohio&region=Utah"))
     page.get_by_role("link", name="Forecast").click()
-    expect(page).to_have_url(re.compile("region=Ohio&region=Utah.*horizon=2&model=last-value"))
+    expect(page).to_have_url(re.compile("region=Ohio&region=Utah.*horizon=2&donors=none&model=last-value"))
     expect(page.get_by_text("Part of this view")).to_have_count(0)
 
     open_study(page, "Ensemble")
