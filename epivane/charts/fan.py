@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from epivane.charts import palette
+from epivane.charts.prechecked import Prechecked
 from epivane.core.arrays import Floats
 from epivane.core.quantiles import MEDIAN, interval
 
@@ -71,7 +72,7 @@ def fan_chart(
 
     dates = "%b %Y" if (span[1] - span[0]).days > 150 else "%-d %b"
     scale = alt.Scale(type="log" if log else "linear", domain=[bottom, top], clamp=True, nice=False)
-    return alt.LayerChart(layer=layers, height=380).encode(
+    return Prechecked(layer=layers, height=380).encode(
         alt.X("date:T", title=date_title, axis=alt.Axis(format=dates, tickCount=7, labelSeparation=12)),
         alt.Y("value:Q", title=value_title, scale=scale, axis=alt.Axis(format=",~f", tickCount=6)),
     )
@@ -83,7 +84,7 @@ def _line(table: pd.DataFrame, colour: str, dashes: tuple[int, ...] = ()) -> alt
 
 def _band(table: pd.DataFrame, percent: int, opacity: float) -> alt.Chart:
     mark = alt.MarkDef("area", color=palette.FORECAST, opacity=opacity, tooltip=None)
-    return alt.Chart(table, mark=mark).encode(y=f"lower_{percent}:Q", y2=f"upper_{percent}:Q")
+    return alt.Chart(table, mark=mark).encode(alt.Y(f"lower_{percent}:Q"), alt.Y2(f"upper_{percent}:Q"))
 
 
 def _legend(kinds: list[str]) -> tuple[alt.Color, alt.Shape]:

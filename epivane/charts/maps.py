@@ -10,6 +10,7 @@ import altair as alt
 import pandas as pd
 
 from epivane.charts import palette
+from epivane.charts.prechecked import Prechecked
 
 # Each map's collection of shapes, and its projection.
 _ATLASES = {
@@ -78,4 +79,4 @@ def region_map(table: pd.DataFrame, shading: Shading, atlas: str, topology: dict
             ],
         )
     )
-    return alt.LayerChart(data=shapes, layer=[outline, filled], projection={"type": projection}, height=420)
+    return Prechecked(data=shapes, layer=[outline, filled], projection={"type": projection}, height=420)

@@ -1,0 +1,34 @@
+"""The charts that the app does not check as it draws them."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import pytest
+
+from epivane.charts.fan import fan_chart, fan_table
+from epivane.charts.maps import GAIN, GROWTH, region_map
+from epivane.sources.public import read_atlas
+from tests.invented import normal_forecast
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("has_forecast", [False, True])
+def test_the_fan_is_valid_vega_lite_with_every_layer(log, has_forecast):
+    forecast = normal_forecast([50, 60], 5, 0.5)
+    dates = pd.date_range(end=forecast.dates[0], periods=4, freq="7D")
+    series = pd.DataFrame({"date": dates, "value": [0, np.nan, 40, 55], "reported": 1, "oddity": ["", "Gap", "", ""]})
+    fan = fan_table(forecast.dates, forecast.quantiles[0]) if has_forecast else None
+    chart = fan_chart(
+        series.assign(later=dates > forecast.origin), fan, date_title="Week", value_title="Cases", log=log, threshold=50
+    )
+    alt.LayerChart.validate(chart.to_dict())
+    assert len(chart.layer) == 5 + 5 * has_forecast
+
+
+@pytest.mark.parametrize("shading", [GROWTH, GAIN])
+def test_the_map_is_valid_vega_lite(shading):
+    table = pd.DataFrame({"code": ["39"], "region": "Ohio", shading.column: 0.1, shading.remark["field"]: 0.5})
+    specification = region_map(table, shading, "us-states", read_atlas("us-states")).to_dict()
+    alt.LayerChart.validate(specification)
+    with pytest.raises(Exception, match="tall"):
+        alt.LayerChart.validate(specification | {"height": "tall"})
