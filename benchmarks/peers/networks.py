@@ -96,6 +96,7 @@ def neuralforecast(fit: Fit, histories: list[Floats]) -> list[Floats]:
     else:
         sizes = {"encoder_n_layers": 1, "encoder_hidden_size": fit["width"], "decoder_layers": 1}
         model = getattr(models, fit["kind"].upper())(**sizes, **common)
+    model.lr_decay_steps = int(model.lr_decay_steps)  # its default is a float, which torch 2.16 refuses
     forecaster = NeuralForecast([model], freq=1)
     forecaster.fit(frame(histories[0]), val_size=VALIDATION)
     latest = np.concatenate([history[:, -fit["window"] - HORIZON :] for history in histories])
