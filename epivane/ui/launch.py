@@ -13,6 +13,8 @@ from epivane.sources.reading.choices import LOCAL
 def launch(port: int | None, open_browser: bool) -> None:
     os.environ[ONE_PERSON] = "1"
     arguments = ["run", str(APP_ROOT / "app.py"), "--server.address=127.0.0.1"]
+    # Otherwise a web page could point its own name at loopback, and read the user's uploads.
+    arguments += ["--server.allowedHosts=127.0.0.1", "--server.allowedHosts=localhost"]
     arguments.append(f"--server.maxUploadSize={LOCAL.file_bytes // 10**6}")
     arguments += [f"--server.port={port}"] if port else []
     arguments += [] if open_browser else ["--server.headless=true"]
