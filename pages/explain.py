@@ -36,7 +36,7 @@ with page("Explain"):
         situation = controls.choose_situation(link, head.source, head.dataset)
         model = controls.choose_model(link, controls.NETWORKS, "The largest take half a minute to train.")
         seed = controls.choose_seed(link)
-    period = situation.step.stride
+    period = situation.step.spacing
     view = switch(link, "view", {name: title.replace("week", period) for name, title in VIEWS.items()}, None)
 
     study: Any

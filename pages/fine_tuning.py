@@ -18,7 +18,7 @@ with page("Fine-tuning"):
     with setup.sidebar:
         model = choose_model(setup.link, NETWORKS, "It is first trained on every region.")
         advice = "Each amount is tried. The test starts after the longest."
-        label = f"{setup.rounds.step.stride.capitalize()}s to tune on"
+        label = f"{setup.rounds.step.spacing.capitalize()}s to tune on"
         periods = several_numbers(setup.link, "periods", label, range(1, 27), PERIODS, advice)
     study = FineTuningStudy(setup.rounds, model, periods, seed=setup.seed)
     if setup.view == "forecasts":

@@ -33,7 +33,7 @@ class Step(StrEnum):
         return WEEK if self is Step.DAY else 1
 
     @property
-    def stride(self) -> Step:
+    def spacing(self) -> Step:
         """From one round to the next: a week, or a month in monthly data."""
         return Step.WEEK if self is Step.DAY else self
 

@@ -98,7 +98,7 @@ class Rounds:
 
     def spell_weeks(self, count: int) -> str:
         """Months, in monthly data."""
-        return self.step.stride.spell(count)
+        return self.step.spacing.spell(count)
 
     def blocks(self) -> list[Self]:
         """The runs of rounds that share a fit."""

@@ -132,7 +132,7 @@ class Dataset:
     def find_step(self, typed: str | None) -> Step:
         if typed is not None:
             return Step.named(typed)
-        return self.panel.step.stride
+        return self.panel.step.spacing
 
     def find_regions(self, typed: str | Iterable[str]) -> list[str]:
         names = list(typed) if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]

@@ -221,7 +221,7 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
     )
     origin = st.session_state["origin"] = find_origin(dataset, signal, step, pd.Timestamp(as_of))
 
-    stride = to_offset(step.stride.frequency)
+    stride = to_offset(step.spacing.frequency)
 
     def move(periods: int) -> None:  # from the latest choice, since quick clicks come before the redraw
         if (moved := st.session_state["origin"] + periods * stride) in ends:
@@ -232,7 +232,7 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
     with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
         for word, side, periods in (("before", "left", -1), ("after", "right", 1)):
             st.button(
-                f"{step.stride.capitalize()} {word}",
+                f"{step.spacing.capitalize()} {word}",
                 type="tertiary",
                 icon=f":material/chevron_{side}:",
                 icon_position="left" if periods < 0 else "right",

@@ -170,12 +170,6 @@ def choose(name: str, value: object) -> None:
     st.session_state[_KEEP] = True
 
 
-def open_on(page: str, values: Mapping[str, object]) -> None:
-    """That page opens next on these parameters, whatever the page before showed."""
-    st.session_state[_VIEWS][page] = spelled(values)
-    st.session_state.setdefault(_RESTORED, set()).add(page)
-
-
 def replace_view(values: Mapping[str, object]) -> None:
     """These parameters, and defaults for all others."""
     st.session_state[_VIEWS][st.session_state[_PAGE]] = spelled(values)
@@ -191,7 +185,7 @@ def restore_views(views: Mapping[str, View]) -> None:
     """Each of these pages opens next on its view."""
     for name in (_VIEWS, _LAST_SHOWN):
         st.session_state.setdefault(name, {}).update({page: dict(view) for page, view in views.items()})
-    st.session_state[_RESTORED] = set(views)
+    st.session_state.setdefault(_RESTORED, set()).update(views)
 
 
 def forget_source(source: str) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
-from benchmarks.server import find_chromium, serve
+from benchmarks.server import SHARED_APP, find_chromium, serve
+from epivane.core.paths import APP_ROOT
 
 
 @pytest.fixture(scope="package")
@@ -40,4 +41,10 @@ def offline(browser, tmp_path_factory):
 @pytest.fixture(scope="module")
 def online(browser, mirror, shared_workspace):
     with serve(shared_workspace, mirror) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def shared(browser, mirror, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("shared"), mirror, SHARED_APP, APP_ROOT) as address:
         yield address

@@ -6,7 +6,6 @@ import socket
 from urllib.parse import urlsplit
 
 import pandas as pd
-import pytest
 
 import epivane
 from benchmarks.server import SHARED_APP, serve
@@ -24,12 +23,6 @@ from tests.invented import waves
 from tests.reading.writing import workbook
 
 TROUBLE = "[data-testid=stException], [data-testid=stAlertContentError]"
-
-
-@pytest.fixture(scope="module")
-def shared(browser, mirror, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("shared"), mirror, SHARED_APP, APP_ROOT) as address:
-        yield address
 
 
 def settled(page):

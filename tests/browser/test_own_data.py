@@ -19,12 +19,6 @@ from tests.invented import frame, waves
 from tests.reading.writing import UPLOADS, workbook
 
 
-@pytest.fixture(scope="module")
-def shared(browser, mirror, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("shared"), mirror, SHARED_APP, APP_ROOT) as address:
-        yield address
-
-
 def test_questions_are_answered_and_a_column_is_corrected_on_the_page(page, expect, shared):
     rows = [["date", "ward", "beds"], *([f"01/{day:02}/2021", "<b>A</b> *x*", 30 + day % 3] for day in range(1, 13))]
     page.goto(f"{shared}data")

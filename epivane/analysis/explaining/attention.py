@@ -45,7 +45,7 @@ class AttentionStudy(Explanation[Attended]):
         situation.own(fitted.predict(situation.known))  # which refuses a region that has no forecast
         [probe] = self.probes(fitted)
         encoder, decoder, gates, (receivers, senders) = probe.focus()
-        step = Step.DAY if probe.curves.stride > 1 else Step.MONTH if situation.step is Step.MONTH else Step.WEEK
+        step = Step.DAY if probe.curves.stride > 1 else situation.step.spacing
         dates = [probe.date_of(lag) for lag in reversed(range(decoder.shape[1]))]
         periods = [f"none {place + 1}" if pd.isna(date) else str(date.date()) for place, date in enumerate(dates)]
         nodes = _regions(probe, architecture.peers) if architecture.peers else periods

@@ -113,7 +113,7 @@ class Attribution(Explanation[Pushes]):
                 details.append(f"Pushing it {direction} most: {listed(named)}.")
         periods = by_period.groupby("date")["push"].sum().sort_values(key=np.abs)
         if len(periods) and (push := situation.signed(periods.iloc[-1])) != "0":
-            span = "day" if probe.curves.stride > 1 else Step.MONTH if situation.step is Step.MONTH else Step.WEEK
+            span = "day" if probe.curves.stride > 1 else situation.step.spacing
             when = wording.ending(span, periods.index[-1])
             details.append(f"The reports that weighed most were those {when} ({push}).")
         return details

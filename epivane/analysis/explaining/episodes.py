@@ -12,7 +12,6 @@ from epivane.analysis.explaining.explanation import Explanation, unfamiliar
 from epivane.analysis.situation import fan
 from epivane.core.errors import NotEnoughDataError
 from epivane.core.progress import Progress
-from epivane.core.steps import Step
 from epivane.models.base import silence
 from epivane.models.curves import Curves
 
@@ -55,7 +54,7 @@ class Episodes(Explanation[Alike]):
         table = pd.DataFrame({"region": pd.Index(known.regions)[rows], "date": curves.dates[ends], "value": then})
         table = table.assign(distance=distances, later=later, change=later / np.where(then > 0, then, np.nan) - 1)
         scaled = counts(stretches - stretches[:, [length - 1]] + today[-1])
-        step = Step.MONTH if known.step is Step.MONTH else Step.WEEK
+        step = known.step.spacing
         dates = step.dates(curves.dates[-silent - length], length + ahead)
         names = [f"{region}, {wording.day(date)}" for region, date in zip(table["region"], table["date"], strict=True)]
         courses = pd.DataFrame({"episode": np.repeat(names, len(dates)), "date": np.tile(dates, len(names))})

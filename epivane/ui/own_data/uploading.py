@@ -95,7 +95,7 @@ def offer_upload() -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{literal(upload.name)}**: {literal(coverage(upload.dataset))}")
                 if st.button("Forecast it", key=f"forecast-{upload.key}", icon=":material/trending_up:"):
-                    link.open_on("forecast", {"source": upload.key})
+                    link.restore_views({"forecast": {"source": [upload.key]}})
                     st.switch_page(script_of("forecast"))
                 view = {"view": "quality", "source": upload.key}
                 st.button(

@@ -37,7 +37,7 @@ def show_updates(result: Updates) -> None:
             partial(
                 lines_chart,
                 columns=("update", "periods", "ratio"),
-                x_title=f"{result.rounds.step.stride.capitalize()}s of new data",
+                x_title=f"{result.rounds.step.spacing.capitalize()}s of new data",
                 y_title=OVER_BASELINE,
                 lines=UPDATES,
             ),

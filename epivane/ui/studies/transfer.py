@@ -65,7 +65,7 @@ def show_gains(result: Gains, way: str) -> None:
             partial(
                 scatter_chart,
                 columns=("model", "local_history", "gain"),
-                x_title=f"{result.rounds.step.stride.capitalize()}s from the first case to the first round",
+                x_title=f"{result.rounds.step.spacing.capitalize()}s from the first case to the first round",
                 y_title="Error saved",
                 kinds=WAYS[1:],
                 format="+.0%",
@@ -87,7 +87,7 @@ def show_history(result: Gains) -> None:
     table = table.assign(length=table["length"].fillna(whole), gain=100 * table["gain"])
     table = table.drop_duplicates(["way", "length"])
     lines = partial(
-        lines_chart, x_title=f"{result.rounds.step.stride.capitalize()}s of local history to learn from", lines=WAYS
+        lines_chart, x_title=f"{result.rounds.step.spacing.capitalize()}s of local history to learn from", lines=WAYS
     )
     with st.grid(2, min_column_width=420):
         draw = partial(lines, columns=("way", "length", "gain"), y_title="Error saved, %", level=0)
