@@ -7,6 +7,7 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 from pandas.tseries.frequencies import to_offset
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from epivane import api
 from epivane.analysis.answers import capitalised
@@ -224,7 +225,7 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
     stride = to_offset(step.spacing.frequency)
 
     def move(periods: int) -> None:  # from the latest choice, since quick clicks come before the redraw
-        if (moved := st.session_state["origin"] + periods * stride) in ends:
+        if not _is_poll() and (moved := st.session_state["origin"] + periods * stride) in ends:
             st.session_state["origin"] = moved
             choose("as_of", moved.date())
             choose("suspect", None)
@@ -241,6 +242,11 @@ def _choose_origin(link: Link, dataset: Dataset, signal: str, step: Step) -> pd.
                 args=(periods,),
             )
     return origin
+
+
+def _is_poll() -> bool:
+    """A poll for progress that overtakes a click carries a copy of it, so the click's callback is called twice."""
+    return bool((run := get_script_run_ctx()) and run.fragment_ids_this_run)
 
 
 def choose_step(link: Link, source: Source, advice: str | None = None) -> Step:

@@ -143,6 +143,19 @@ def test_a_new_date_stays_while_its_forecast_and_verdict_arrive(page, expect, on
         expect(page.get_by_text(f"with data up to {day}")).to_be_visible()
 
 
+def test_a_click_that_a_poll_for_progress_overtakes_counts_once(page, expect, online):
+    page.goto(f"{online}?source=jhu&as_of=2022-08-06&model=lstm")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    # As in a busy browser, the timer that sends a click fires after the one that polls.
+    page.evaluate("""() => {
+        const after = window.setTimeout;
+        window.setTimeout = (call, wait, ...rest) => after(call, wait === 0 ? 1000 : wait, ...rest);
+    }""")
+    page.get_by_role("button", name="Week after").click()
+    expect(page).not_to_have_url(re.compile("as_of=2022-08-06"))
+    assert "as_of=2022-08-13" in page.evaluate("location.href")
+
+
 def test_a_click_straight_after_a_change_of_source_does_not_bring_back_the_old_view(page, expect, online):
     page.goto(f"{online}?source=jhu&region=Tunisia&step=day&horizon=20&model=baseline")
     expect(page.get_by_text("Expect about")).to_be_visible()
