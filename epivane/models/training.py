@@ -1,13 +1,16 @@
 """The one Trainer. Importing this module loads torch and Lightning."""
 
 import logging
+import signal
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import torch
 from pytorch_lightning import Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from epivane.core.arrays import Floats, Integers
 from epivane.core.errors import InputError
@@ -75,9 +78,28 @@ def train(
     network.schedule, network.losses = schedule, []
     with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on loaders and hardware
-        trainer = Trainer(accelerator=_accelerator(), devices=1, max_steps=len(draws), barebones=True)
-        trainer.fit(network.train(), batches())
+        _fit(network, batches(), len(draws))
     return np.array(network.losses)
+
+
+def _fit(network: Forecaster, batches: Iterator[Batch], steps: int) -> None:
+    """Lightning takes itself for the whole program, and here it is a small part of one."""
+    trainer = Trainer(
+        accelerator=_accelerator(),
+        devices=1,
+        max_steps=steps,
+        barebones=True,
+        # Under SLURM it would take other tasks for its own, and resume from any checkpoint in the working folder.
+        plugins=LightningEnvironment(),
+        default_root_dir=Path(__file__).parent,
+    )
+    try:
+        trainer.fit(network.train(), batches)
+    except SystemExit as stop:  # its answer to Ctrl-C, which would end a user's Python session
+        if not trainer.received_sigterm:
+            raise stop.__context__ if isinstance(stop.__context__, KeyboardInterrupt) else stop from None
+    if trainer.received_sigterm:  # after which it would report success
+        raise SystemExit(128 + signal.SIGTERM)
 
 
 def _accelerator() -> str:
