@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import find_origin, history, origins
-from epivane.sources.opening import SourceLike, is_no_donors, open_dataset, open_donors
+from epivane.sources.opening import SourceLike, open_dataset, open_donors
 from epivane.sources.reading.choices import Reading
 
 
@@ -44,8 +43,6 @@ def load(
     period = dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
     panel = history(dataset, signal, period, origin, open_donors(dataset, donors))
-    if is_no_donors(donors):  # a panel from an earlier call carries its own
-        panel = replace(panel, donors=None)
     return panel if regions is None else panel.select(dataset.find_regions(regions))
 
 

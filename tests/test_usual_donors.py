@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 import epivane
 from epivane.cli import main
-from tests.invented import briefly, flu_files
+from tests.invented import briefly, flu_files, panel, waves
 
 
 def test_flu_borrows_from_ili_unless_told_otherwise(real_data):
@@ -24,6 +24,18 @@ def test_flu_borrows_from_ili_unless_told_otherwise(real_data):
 def test_the_printed_call_has_the_same_donors(real_data, make, donors):
     rounds = make("flu", donors=donors)
     assert eval(repr(rounds)).key == rounds.key
+
+
+@pytest.mark.parametrize(("donors", "lent"), [(None, 3), ("none", None), (panel(waves(5, 30)), 5)])
+def test_a_panel_keeps_its_own_donors_unless_told_otherwise(donors, lent):
+    loaded = epivane.load(panel(waves(2, 30)), donors=panel(waves(3, 30)))
+    rounds = epivane.rounds(loaded, donors=donors)
+    for past in (
+        epivane.load(loaded, donors=donors),
+        rounds.past(rounds.origins[0]),
+        epivane.situation(loaded, donors=donors).known,
+    ):
+        assert (past.donors and len(past.donors.regions)) == lent
 
 
 def test_a_study_of_borrowing_lends_the_sources_own_regions(real_data):

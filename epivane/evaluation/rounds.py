@@ -64,10 +64,7 @@ class Rounds:
 
     def without_usual_donors(self) -> Self:
         """For studies of borrowing, in which only donors that were asked for may lend."""
-        dataset = self.dataset
-        if dataset.panel.donors:  # a panel from `epivane.load` carries its own
-            dataset = replace(dataset, panel=replace(dataset.panel, donors=None))
-        return replace(self, dataset=dataset, donors=self.donors if self.named_donors else None)
+        return replace(self, donors=self.donors if self.named_donors else None)
 
     @property
     def key(self) -> Hashable:

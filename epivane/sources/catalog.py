@@ -130,6 +130,7 @@ _SOURCES = (
         signals=_COVID,
         regions=56,
         atlas="us-states",
+        notes=("Counts include probable cases and deaths where a state reports them, dated when they were announced.",),
     ),
     Source(
         name="vaccinations",

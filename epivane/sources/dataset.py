@@ -57,7 +57,9 @@ class Dataset:
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
-        return cls(panel, dict.fromkeys(panel.regions, Place()))
+        """A panel from `epivane.load` may carry donors, which are then its usual ones."""
+        donors = cls.of(panel.donors) if panel.donors else None
+        return cls(replace(panel, donors=None), dict.fromkeys(panel.regions, Place()), usual_donors=donors)
 
     @property
     def name(self) -> str:
@@ -84,7 +86,7 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that a forecast depends on."""
-        return self.fingerprint_until(self.panel.last_seen)
+        return self.fingerprint_until(self.panel.last_date)
 
     def fingerprint_until(self, date: pd.Timestamp) -> str:
         """Of the data up to `date`, so that it stays the same when later reports are added."""
@@ -108,7 +110,7 @@ class Dataset:
         for array in (*panel.values.values(), *running, panel.ceilings, *marks, *versions):
             # NaN's bits differ from one kind of processor to another.
             digest.update(b"" if array is None else np.where(np.isnan(array), -np.inf, array).tobytes())
-        return digest.hexdigest()[:16] + (Dataset.of(panel.donors).fingerprint if panel.donors else "")
+        return digest.hexdigest()[:16]
 
     @property
     def parts(self) -> list[str]:
