@@ -13,8 +13,9 @@ from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, ignore_progress
 from epivane.core.steps import DEFAULT_HORIZON, parse_date
-from epivane.evaluation.hubverse import about, read_submissions, span_of, to_hubverse
+from epivane.evaluation.hubverse import to_hubverse
 from epivane.evaluation.rounds import REFIT_EVERY, Rounds, choose_origins
+from epivane.evaluation.submissions import of_signal, read_submissions, span_of
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
 from epivane.sources.dataset import Dataset
@@ -135,7 +136,7 @@ def comparison(
     options = {name: value for name, value in options.items() if value is not None}
     if submissions := read_submissions([forecasts] if isinstance(forecasts, str | Path) else forecasts):
         source = open_dataset(source, reading=Reading(signal=options.get("signal")))
-        fitting = about(submissions, source.find_signal(options.get("signal"))) or submissions
+        fitting = of_signal(submissions, source.find_signal(options.get("signal"))) or submissions
         options = dict(zip(("start", "end", "horizon"), span_of(fitting), strict=True)) | options
     return Comparison(rounds(source, **options), models, submissions, seed=seed)
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from epivane.ui.frame import page
-from epivane.ui.head import open_source
+from epivane.ui.head import open_head
 from epivane.ui.link import Link
 from epivane.ui.own_data.catalog import show_catalog
 from epivane.ui.own_data.quality import show_quality
@@ -14,7 +14,7 @@ with page("Data"):
     link = Link("data", most_regions=1)
     st.title("Data", anchor=False)
     if switch(link, "view", {"sources": "Sources", "quality": "Quality report"}, None) == "quality":
-        show_quality(open_source(link))
+        show_quality(open_head(link))
     else:
         link.write()
         link.show_problems()

@@ -10,10 +10,9 @@ from numpy.testing import assert_array_equal
 from python_calamine import CalamineWorkbook
 
 import epivane
-from epivane.analysis.reports import forecast_workbook
 from epivane.cli import main
 from epivane.core.errors import InputError
-from epivane.core.export import to_csv
+from epivane.core.export import forecast_workbook, to_csv
 from epivane.core.quantiles import LEVELS
 from tests.invented import frame, waves
 

@@ -44,7 +44,7 @@ def test_jhu_countries():
     assert np.isnan(series(jhu.panel, "China")["2020-01-22"])
     assert jhu.places["France"].population > 65_249_843 + 2_000_000  # with its territories
     assert jhu.places["China"].population == 1_411_778_724
-    with store.open_source(SOURCES["jhu"]) as connection:
+    with store.open_tables(SOURCES["jhu"]) as connection:
         query = "SELECT count(DISTINCT province) FROM published WHERE region = 'China'"
         assert connection.execute(query).fetchone() == (34,)
 

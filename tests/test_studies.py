@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import epivane
 from epivane import DonorStudy, EnsembleStudy, FineTuningStudy, MarkovStudy, MetaSearch, TransferStudy
-from epivane.analysis.meta_search import Trial
+from epivane.analysis.meta_search import Tried
 from epivane.core.errors import InputError
 from epivane.core.quantiles import SCORES
 from epivane.core.steps import Step
@@ -243,7 +243,7 @@ def test_the_search_gives_its_trials_as_they_finish_and_backtests_the_best():
     study = MetaSearch(epivane.rounds(TABLE, count=2), ["straight-line", "last-value"], trials=8, widest=32)
     parts = list(study.parts())
     result = study.result(parts)
-    assert sum(isinstance(part, Trial) for part in parts) == len(result.trials) == 8
+    assert sum(isinstance(part, Tried) for part in parts) == len(result.trials) == 8
     assert set(result.importances["setting"]) == {"layers", "units", "optimizer", "dropout"}
     layers, units = result.trials.loc[0, ["layers", "units"]]
     assert (

@@ -113,10 +113,6 @@ def less_or_more(ratio: float) -> str:
     return f"{abs(ratio - 1):.{int(abs(ratio - 1) < 0.00995)}%} {'less' if ratio < 1 else 'more'}"
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def some(names: Iterable[str]) -> str:
     names = list(names)
     if len(names) <= _MOST_NAMED:

@@ -10,13 +10,13 @@ import pandas as pd
 from epivane.analysis.answers import HINDSIGHT, NO_CHANGE, Answer, Answered, less_or_more, some, versus
 from epivane.core.errors import InputError
 from epivane.evaluation.backtest import BASELINE, Backtest
-from epivane.evaluation.hubverse import Submission, as_blocks
 from epivane.evaluation.jobs import Job, baseline_job, model_job
 from epivane.evaluation.phases import PHASES
 from epivane.evaluation.relative import Difference
 from epivane.evaluation.replay import Block
 from epivane.evaluation.rounds import Rounds, distinct_counts
 from epivane.evaluation.study import Study
+from epivane.evaluation.submissions import Submission, as_blocks
 from epivane.models.base import Model
 from epivane.models.baselines import Baseline
 from epivane.models.catalog import DEFAULT_MODEL, find_model

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from epivane.analysis import wording
-from epivane.analysis.answers import Answer, Answered, capitalised, opening, versus
+from epivane.analysis.answers import Answer, Answered, opening, versus
+from epivane.analysis.wording import capitalised
 from epivane.core.errors import NotEnoughDataError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion

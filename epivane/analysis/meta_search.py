@@ -16,7 +16,7 @@ from epivane.core.progress import Progress, portion
 from epivane.evaluation.jobs import Job, baseline_job, for_all_regions
 from epivane.evaluation.replay import Attempt, Block, attempt, fit
 from epivane.evaluation.rounds import Rounds
-from epivane.evaluation.search import BUDGET, GRID, Search, Searchable, importances, ranked, with_settings
+from epivane.evaluation.search import BUDGET, GRID, Search, Searchable, importances, ranked, with_choice
 from epivane.evaluation.study import Study
 from epivane.models.regression import Examples
 from epivane.models.stacking import Lesson, Stacking
@@ -28,7 +28,7 @@ _FEWEST_ORIGINS = 6  # one to start with, and one for each fold
 
 
 @dataclass(frozen=True)
-class Trial:
+class Tried:
     row: Mapping[str, Any]
 
 
@@ -41,7 +41,7 @@ class Searched(Answered):
     def __init__(self, study: MetaSearch, parts: Sequence[Any]) -> None:
         super().__init__(study.rounds, parts)
         self.study = study
-        self._rows = [part.row for part in parts if isinstance(part, Trial)]
+        self._rows = [part.row for part in parts if isinstance(part, Tried)]
         self._shares = next((part.shares for part in parts if isinstance(part, Importances)), {})
 
     @property
@@ -109,7 +109,7 @@ class MetaSearch(Study[Searched]):
 
 def _search(
     rounds: Rounds, stack: Stacking, trials: int, widest: int, progress: Progress
-) -> Iterator[Block | Trial | Importances]:
+) -> Iterator[Block | Tried | Importances]:
     # A meta-learner reads the members side by side, so it has no window.
     grid = {**GRID, "window": (1,), "units": tuple(units for units in GRID["units"] if units <= widest)}
     blocks, rows = rounds.blocks(), []
@@ -126,11 +126,11 @@ def _search(
             )
             for row in search.trials(trials, None, portion(report, 2, 5)):
                 rows.append(row)
-                yield Trial(row)
+                yield Tried(row)
             if trials >= _FEWEST_TRIALS:
                 yield Importances(importances(ranked(rows), grid))
         best = rows[ranked(rows)["trial"].iloc[0]]
-        found = replace(stack, meta_learner=with_settings(search.architecture, best))
+        found = replace(stack, meta_learner=with_choice(search.architecture, best))
         yield stack_block(block, stack.name, stack, "adam", members, lesson, portion(report, 3, 5))
         yield stack_block(block, SEARCHED, found, best["optimizer"], members, lesson, portion(report, 4, 5))
 

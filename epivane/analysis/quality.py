@@ -1,5 +1,6 @@
 """What is odd in one region's reports, and what was done about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from epivane.core.arrays import Floats
 from epivane.core.names import listed
 from epivane.core.steps import WEEK, Step
 from epivane.sources.dataset import Dataset
-from epivane.sources.history import repair_signal
+from epivane.sources.history import as_known, repair_signal
 from epivane.sources.oddities import list_oddities, most_recent
 
 _RHYTHM_WEEKS, _FEWEST_WEEKS, _FEWEST_IN_WEEK = 12, 4, 20
@@ -42,6 +43,17 @@ def quality(dataset: Dataset, signal: str, region: str) -> Quality:
         for each in recent.tail(3).to_dict("records")
     ]
     return Quality(Answer(headline, list(found["text"]), warnings), curve, oddities, found)
+
+
+def recent_oddities(
+    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, regions: Sequence[str]
+) -> list[str]:
+    """In the version of the data that a forecast from `origin` is given."""
+    dataset = as_known(dataset, signal, step, origin)
+    return [
+        f"{row['region']}, {row['last'].date()}: {row['kind'].lower()}, {row['treatment']}."
+        for row in most_recent(list_oddities(dataset, signal, origin, regions), origin).to_dict("records")
+    ]
 
 
 def patterns(dataset: Dataset, signal: str, region: str) -> pd.DataFrame:

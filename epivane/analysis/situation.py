@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from epivane.analysis import wording
-from epivane.analysis.answers import capitalised
 from epivane.analysis.outlook import compared_spans, outlook
+from epivane.analysis.wording import capitalised
 from epivane.core.arrays import is_whole
 from epivane.core.errors import InputError
 from epivane.core.forecast import Forecast

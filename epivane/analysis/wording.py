@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from epivane.analysis.verdict import Verdict
 from epivane.evaluation.rounds import Rounds
 from epivane.models.baselines import Baseline
+from epivane.sources.dataset import Dataset
 from epivane.sources.store import Stored
 
 LONGEST_DOUBLING = 365  # days; anything slower is steady
@@ -98,3 +99,19 @@ def coverage(verdict: Verdict) -> str:
     share = verdict.covered / verdict.forecasts
     advice = " Allow for more than the range shown." if share < 0.85 else ""
     return f"Its 95% range held {verdict.covered} of {verdict.forecasts} times ({math.floor(100 * share)}%).{advice}"
+
+
+def extent(dataset: Dataset) -> str:
+    panel = dataset.panel
+    return (
+        f"{panel.step.adjective.capitalize()} {', '.join(panel.values)} from {day(panel.dates[0])} to "
+        f"{day(panel.last_date)}, in {amount(f'{len(panel.regions):,}', 'regions')}."
+    )
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]

@@ -9,8 +9,9 @@ import jinja2
 import pandas as pd
 lazy import vl_convert  # a large library, which a server need not hold until a brief is asked for
 
-from epivane.analysis import reports, wording
+from epivane.analysis import wording
 from epivane.analysis.policy.annotations import Annotation, about, annotation_table
+from epivane.analysis.quality import recent_oddities
 from epivane.analysis.scenarios.what_if import MOST_WITH_WIDE_BANDS, STANDARD, Outcome, WhatIf
 from epivane.analysis.situation import LATER
 from epivane.charts.fans import fans_chart
@@ -138,9 +139,7 @@ def _sections(outcome: Outcome, notes: Sequence[Annotation]) -> dict[str, list[s
             if row["name"] not in (STANDARD, course.scenario.name)
         ],
         "Recent reporting": _few(
-            reports.recent_oddities(
-                situation.dataset, situation.signal, situation.step, situation.origin, [situation.region]
-            )
+            recent_oddities(situation.dataset, situation.signal, situation.step, situation.origin, [situation.region])
         ),
         "Annotations": _few([f"{wording.day(each.date)}: {each.text}" for each in reversed(notes)]),
     }

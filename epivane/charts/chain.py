@@ -6,6 +6,7 @@ import altair as alt
 import pandas as pd
 
 from epivane.charts import palette
+from epivane.charts.parts import WHEN
 
 
 def states_chart(table: pd.DataFrame, edges: Sequence[float]) -> alt.LayerChart:
@@ -23,7 +24,7 @@ def states_chart(table: pd.DataFrame, edges: Sequence[float]) -> alt.LayerChart:
         errors.mark_line(color=palette.OBSERVED, strokeWidth=1, tooltip=None),
         errors.mark_circle(size=90, opacity=1, stroke=palette.BORDER, strokeWidth=0.7).encode(
             alt.Color("state:Q", title="State", scale=colours, legend=legend),
-            tooltip=[alt.Tooltip("date:T", format="%-d %b %Y"), alt.Tooltip("error:Q", format="+.2f"), "state:Q"],
+            tooltip=[WHEN, alt.Tooltip("error:Q", format="+.2f"), "state:Q"],
         ),
     ]
     return alt.LayerChart(layer=layers, height=320)

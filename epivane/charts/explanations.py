@@ -6,6 +6,7 @@ import pandas as pd
 
 from epivane.charts import palette
 from epivane.charts.panels import heat_map
+from epivane.charts.parts import WHEN
 
 _DIRECTION = alt.when(alt.datum.push > 0).then(alt.value(palette.UP)).otherwise(alt.value(palette.DOWN))
 
@@ -54,7 +55,7 @@ def periods_chart(table: pd.DataFrame, title: str) -> alt.LayerChart:
         x2="end:T",
         y2="zero:Q",
         color=_DIRECTION,
-        tooltip=[alt.Tooltip("date:T", format="%-d %b %Y"), alt.Tooltip("label:N", title="Push")],
+        tooltip=[WHEN, alt.Tooltip("label:N", title="Push")],
     )
     return alt.LayerChart(layer=[drawn], height=300)
 

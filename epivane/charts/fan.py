@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from epivane.charts import palette
+from epivane.charts.parts import colour_and_shape, range_tips, tip
 from epivane.charts.prechecked import Prechecked
 from epivane.core.arrays import Floats
 from epivane.core.quantiles import MEDIAN, interval
@@ -47,26 +48,27 @@ def fan_chart(
     if threshold is not None and bottom <= threshold <= top:
         tables["Threshold"] = pd.DataFrame({"date": span, "value": threshold})
     shown = {kind: table.assign(kind=kind) for kind, table in tables.items() if table is not None and len(table)}
-    legend = _legend(list(shown))
+    # Each kind has a shape as well as a colour, so that neither is needed alone.
+    legend = alt.Legend(orient="top", title=None, columns=alt.ExprRef("width < 520 ? 2 : 5"))
+    styles = colour_and_shape("kind:N", {kind: _MARKERS[kind] for kind in shown}, legend)
 
     def points(kind: str, size: int, *tips: alt.Tooltip, lift: int = 0) -> alt.Chart:
         size = size // 3 if len(shown[kind]) > 40 else size
         mark = alt.MarkDef("point", filled=True, opacity=1, size=size, yOffset=-lift)
-        return alt.Chart(shown[kind], mark=mark).encode(*legend, tooltip=[when, *tips])
+        return alt.Chart(shown[kind], mark=mark).encode(*styles, tooltip=[when, *tips])
 
-    layers = [_line(past, palette.OBSERVED), points("Observed", 30, _tip("value", value_title))]
+    layers = [_line(past, palette.OBSERVED), points("Observed", 30, tip("value", value_title))]
     if fan is not None:
         # The fan opens from the last observation, which is certain.
         start = past.dropna(subset="value").tail(1)
         joined = pd.concat([start[["date"]].assign(**dict.fromkeys(fan.columns[1:], start["value"])), fan])
-        ranges = [_tip(f"{side}_{band}", f"{band}% {side}") for band in (50, 95) for side in ("lower", "upper")]
         layers += [_band(joined, percent, opacity) for percent, opacity in _BANDS.items()]
-        layers += [_line(joined, palette.FORECAST), points("Forecast", 60, _tip("value", "Median"), *ranges)]
+        layers += [_line(joined, palette.FORECAST), points("Forecast", 60, tip("value", "Median"), *range_tips())]
     if "What happened" in shown:
-        layers.append(points("What happened", 100, _tip("value", value_title)))
+        layers.append(points("What happened", 100, tip("value", value_title)))
     if "Reporting oddity" in shown:
         oddity = alt.Tooltip("oddity:N", title="Oddity")
-        layers.append(points("Reporting oddity", 70, oddity, _tip("reported", "Count reported"), lift=9))
+        layers.append(points("Reporting oddity", 70, oddity, tip("reported", "Count reported"), lift=9))
     if "Threshold" in shown:
         layers.append(_line(shown["Threshold"], palette.THRESHOLD, dashes=(5, 4)))
 
@@ -85,20 +87,6 @@ def _line(table: pd.DataFrame, colour: str, dashes: tuple[int, ...] = ()) -> alt
 def _band(table: pd.DataFrame, percent: int, opacity: float) -> alt.Chart:
     mark = alt.MarkDef("area", color=palette.FORECAST, opacity=opacity, tooltip=None)
     return alt.Chart(table, mark=mark).encode(alt.Y(f"lower_{percent}:Q"), alt.Y2(f"upper_{percent}:Q"))
-
-
-def _legend(kinds: list[str]) -> tuple[alt.Color, alt.Shape]:
-    """Each kind has a shape as well as a colour, so that neither is needed alone."""
-    legend = alt.Legend(orient="top", title=None, columns=alt.ExprRef("width < 520 ? 2 : 5"))
-    colours, shapes = zip(*(_MARKERS[kind] for kind in kinds), strict=True)
-    return (
-        alt.Color("kind:N", legend=legend, scale=alt.Scale(domain=kinds, range=colours)),
-        alt.Shape("kind:N", legend=legend, scale=alt.Scale(domain=kinds, range=shapes)),
-    )
-
-
-def _tip(field: str, title: str) -> alt.Tooltip:
-    return alt.Tooltip(f"{field}:Q", title=title, format=",.3~f")
 
 
 def _domain(values: Floats, log: bool) -> tuple[float, float]:

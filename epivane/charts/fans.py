@@ -7,7 +7,7 @@ import pandas as pd
 from epivane.analysis.scenarios.what_if import CORRECTED, MOST_WITH_WIDE_BANDS
 from epivane.analysis.situation import LATER, OBSERVED
 from epivane.charts import palette
-from epivane.charts.panels import colour_and_shape, date_axis, number_axis
+from epivane.charts.parts import colour_and_shape, date_axis, number_axis, range_tips, tip
 
 _POINTS = {
     OBSERVED: (palette.OBSERVED, "circle"),
@@ -47,9 +47,6 @@ def fans_chart(
     when = alt.Tooltip("date:T", title="Date", format="%a %-d %b %Y")
     bands = {95: 0.12, 50: 0.22} if len(names) <= MOST_WITH_WIDE_BANDS else {50: 0.12}
 
-    def tip(field: str, title: str) -> alt.Tooltip:
-        return alt.Tooltip(f"{field}:Q", title=title, format=",.3~f")
-
     each, layers = alt.Chart(fans).encode(colour), []
     for percent, opacity in bands.items():
         band = each.mark_area(opacity=opacity, clip=True, tooltip=None)
@@ -57,7 +54,6 @@ def fans_chart(
     if courses is not None:
         line = alt.Chart(courses.assign(name=_EPISODES)).mark_line(strokeWidth=1.2, opacity=0.7, clip=True)
         layers.append(line.encode(colour, y="value:Q", detail="episode:N", tooltip=["episode:N"]))
-    ranges = [tip(f"{side}_{percent}", f"{percent}% {side}") for percent in (50, 95) for side in ("lower", "upper")]
     points = alt.Chart(curve.rename(columns={"kind": "name"}).dropna()).mark_point(filled=True, opacity=1, clip=True)
     size = 45 if len(curve) < 60 else 18
     layers += [
@@ -65,7 +61,7 @@ def fans_chart(
         each.mark_line(clip=True, tooltip=None).encode(y="median:Q"),
         alt.Chart(fans[fans["step"] > 0])
         .mark_point(filled=True, opacity=1, size=size, clip=True)
-        .encode(colour, shape, y="median:Q", tooltip=["name:N", when, tip("median", "Median"), *ranges]),
+        .encode(colour, shape, y="median:Q", tooltip=["name:N", when, tip("median", "Median"), *range_tips()]),
         points.encode(
             colour,
             shape,

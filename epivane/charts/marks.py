@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from epivane.charts import palette
+from epivane.charts.parts import WHEN
 
 Chart = alt.Chart | alt.LayerChart
 _MOST_LABELLED = 5
@@ -19,7 +20,7 @@ def marked(chart: Chart, annotations: pd.DataFrame, dates: pd.Series | pd.Index,
         return chart
     table = table.assign(start=table["date"].clip(lower=first), end=table["until"].clip(upper=last))
     tips = [
-        alt.Tooltip("date:T", title="Date", format="%-d %b %Y"),
+        WHEN,
         alt.Tooltip("kind:N", title="Kind"),
         alt.Tooltip("text:N", title="Annotation"),
     ]

@@ -26,5 +26,5 @@ def series(place: int) -> str:
     return _SERIES[place % len(_SERIES)]
 
 
-def series_of(names: Sequence[str]) -> list[str]:
+def for_each(names: Sequence[str]) -> list[str]:
     return [series(place) for place in range(len(names))]

@@ -1,36 +1,16 @@
 """Plain charts for comparing models: lines, dots with ranges, and a heat map."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import altair as alt
 import pandas as pd
 
 from epivane.charts import palette
+from epivane.charts.parts import date_axis, number_axis
 
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-left", "triangle-right")
 _DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3))
 _ROW = 22  # pixels
-
-
-def number_axis() -> alt.Axis:
-    label = "format(datum.value, abs(datum.value) >= 1e6 ? '~s' : abs(datum.value) >= 1 ? ',~f' : '~g')"
-    # A log axis has minor ticks, whose labels Vega leaves empty.
-    return alt.Axis(tickCount=4, labelExpr=f"datum.label && replace({label}, 'G', 'B')", labelSeparation=10)
-
-
-def date_axis(grid: bool = False) -> alt.Axis:
-    label = "timeFormat(datum.value, date(datum.value) == 1 ? '%b %Y' : '%-d %b')"
-    return alt.Axis(
-        labelExpr=label, tickCount=alt.ExprRef("clamp(ceil(width / 110), 3, 8)"), labelSeparation=10, grid=grid
-    )
-
-
-def colour_and_shape(
-    field: str, styles: Mapping[str, tuple[str, str]], legend: alt.Legend
-) -> tuple[alt.Color, alt.Shape]:
-    """One legend for both. `styles` has each value's colour and shape."""
-    colours, shapes = (alt.Scale(domain=list(styles), range=list(each)) for each in zip(*styles.values(), strict=True))
-    return alt.Color(field, legend=legend, scale=colours), alt.Shape(field, legend=legend, scale=shapes)
 
 
 def line_chart(

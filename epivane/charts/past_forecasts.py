@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from epivane.charts import palette
-from epivane.charts.panels import number_axis
+from epivane.charts.parts import WHEN, number_axis
 
 
 def forecasts_chart(fans: pd.DataFrame, truth: pd.Series, title: str, value_title: str, top: float) -> alt.LayerChart:
@@ -14,7 +14,6 @@ def forecasts_chart(fans: pd.DataFrame, truth: pd.Series, title: str, value_titl
     starts = pd.DataFrame({"origin": origins, "date": origins} | dict.fromkeys(values, origins.map(truth)))
     joined = pd.concat([starts.dropna(), fans])[["origin", "date", *values]]
     each = alt.Chart(joined).encode(detail="origin:T")
-    when = alt.Tooltip("date:T", title="Date", format="%-d %b %Y")
     bands = [
         each.mark_area(color=palette.FORECAST, opacity=opacity, clip=True, tooltip=None).encode(
             y=f"lower_{percent}:Q", y2=f"upper_{percent}:Q"
@@ -22,7 +21,7 @@ def forecasts_chart(fans: pd.DataFrame, truth: pd.Series, title: str, value_titl
         for percent, opacity in ((95, 0.16), (50, 0.3))
     ]
     medians = each.mark_line(color=palette.FORECAST, clip=True).encode(
-        y="median:Q", tooltip=[when, *(alt.Tooltip(f"{name}:Q", format=",.4~r") for name in values)]
+        y="median:Q", tooltip=[WHEN, *(alt.Tooltip(f"{name}:Q", format=",.4~r") for name in values)]
     )
     happened = (
         alt.Chart(truth.rename_axis("date").reset_index(name="observed"))
@@ -31,7 +30,7 @@ def forecasts_chart(fans: pd.DataFrame, truth: pd.Series, title: str, value_titl
             strokeWidth=1.5,
             point={"color": palette.OBSERVED, "size": 24 if len(truth) < 60 else 6},
         )
-        .encode(y="observed:Q", tooltip=[when, alt.Tooltip("observed:Q", format=",.6~r")])
+        .encode(y="observed:Q", tooltip=[WHEN, alt.Tooltip("observed:Q", format=",.6~r")])
     )
     return alt.LayerChart(layer=[*bands, happened, medians], title=title, height=280).encode(
         alt.X("date:T", title=None, axis=alt.Axis(format="%-d %b %y", tickCount=5)),

@@ -7,16 +7,14 @@ from epivane.analysis.policy.events import EASING, MEASURES, OWN, TIGHTENING, TR
 from epivane.analysis.policy.timeline import Timeline
 from epivane.charts import palette
 from epivane.charts.marks import Chart
-from epivane.charts.panels import colour_and_shape, date_axis, number_axis
+from epivane.charts.parts import GUIDE, WHEN, colour_and_shape, date_axis, guide, number_axis
 
 _LEFT = 112  # pixels for every strip's axis, so that their dates line up
-_WHEN = alt.Tooltip("date:T", title="Date", format="%-d %b %Y")
 _KINDS = {
     TIGHTENING: (palette.DOWN, "triangle-up"),
     EASING: (palette.UP, "triangle-down"),
     "other": (palette.OBSERVED, "diamond"),
 }
-_GUIDE = alt.MarkDef("rule", color=palette.OBSERVED, strokeDash=[4, 3], tooltip=None)
 _STEEPEST = 2.0  # growth a week that is drawn
 
 
@@ -40,17 +38,17 @@ def strips(timeline: Timeline, value_title: str, log: bool) -> dict[str, alt.Lay
             nice=False,
         )
         line = alt.Chart(timeline.growth).mark_line(color=palette.FORECAST, strokeWidth=1.5)
-        tips = [_WHEN, alt.Tooltip("growth:Q", title="Growth a week", format="+.0%")]
-        found["Growth a week"] = strip([line.encode(x("date"), y, tooltip=tips), _guide("growth", 0)], 150)
+        tips = [WHEN, alt.Tooltip("growth:Q", title="Growth a week", format="+.0%")]
+        found["Growth a week"] = strip([line.encode(x("date"), y, tooltip=tips), guide("growth", 0)], 150)
     if len(known := timeline.reproduction.dropna()):
         top: float = min(max(known["upper"].max(), 1.2), max(3.0, float(known["median"].quantile(0.95))))
         y = alt.Y("lower:Q", title=None, axis=alt.Axis(tickCount=4))
         y = y.scale(domain=[min(known["lower"].min(), 0.8), top], clamp=True, nice=False)
         each = alt.Chart(timeline.reproduction).encode(x("date"))
         band = each.mark_area(color=palette.FORECAST, opacity=0.25, tooltip=None).encode(y, y2="upper:Q")
-        tips = [_WHEN, *(alt.Tooltip(f"{name}:Q", format=".2f") for name in ("median", "lower", "upper"))]
+        tips = [WHEN, *(alt.Tooltip(f"{name}:Q", format=".2f") for name in ("median", "lower", "upper"))]
         line = each.mark_line(color=palette.FORECAST, strokeWidth=1.5).encode(y="median:Q", tooltip=tips)
-        found["Reproduction number R, by date of infection"] = strip([band, line, _guide("median", 1)], 160)
+        found["Reproduction number R, by date of infection"] = strip([band, line, guide("median", 1)], 160)
     if len(timeline.stringency):
         bars = alt.Chart(_until_next_day(timeline.stringency).assign(zero=0)).mark_rect(
             color=palette.STRICT, opacity=0.75
@@ -94,7 +92,7 @@ def _curve(timeline: Timeline, x: alt.X, log: bool) -> list[alt.Chart]:
     )
     y = alt.Y("value:Q", title=None, axis=number_axis(), scale=alt.Scale(type="log" if log else "linear"))
     line = alt.Chart(curve).mark_line(color=palette.OBSERVED, strokeWidth=2)
-    layers = [line.encode(x, y, tooltip=[_WHEN, alt.Tooltip("value:Q", title="Reported", format=",.3~f")])]
+    layers = [line.encode(x, y, tooltip=[WHEN, alt.Tooltip("value:Q", title="Reported", format=",.3~f")])]
     events = timeline.events[timeline.events["source"] != OWN]
     events = events.assign(
         date=events["date"].clip(lower=timeline.growth["date"].min()),
@@ -106,7 +104,7 @@ def _curve(timeline: Timeline, x: alt.X, log: bool) -> list[alt.Chart]:
     if len(tracked := events[events["source"] == TRACKER]):
         marks = alt.Chart(tracked).mark_point(filled=True, opacity=0.85)
         size = alt.Size("size:Q", legend=None, scale=alt.Scale(domain=[0, 2], range=[25, 140], clamp=True))
-        layers.append(marks.encode(x, colour, shape, size, y=alt.value(8), tooltip=[_WHEN, what]))
+        layers.append(marks.encode(x, colour, shape, size, y=alt.value(8), tooltip=[WHEN, what]))
     if len(discussed := events[events["source"] != TRACKER]):
         marks = alt.Chart(discussed.assign(when=when_of(discussed))).mark_point(filled=False, size=90, opacity=1)
         tips = [alt.Tooltip("when:N", title="Date"), what, alt.Tooltip("paper:N", title="From")]
@@ -131,10 +129,6 @@ def _span_tips() -> list[alt.Tooltip]:
     ]
 
 
-def _guide(field: str, level: float, channel: str = "y") -> alt.Chart:
-    return alt.Chart(pd.DataFrame({field: [level]}), mark=_GUIDE).encode(**{channel: f"{field}:Q"})
-
-
 def placebo_chart(misses: pd.DataFrame) -> alt.LayerChart:
     """The dashed lines are at the size of the event's miss."""
     size, kinds = float(misses.loc[misses["is_event"], "miss"].abs().iloc[0]), ["The event", "Placebo date"]
@@ -150,10 +144,10 @@ def placebo_chart(misses: pd.DataFrame) -> alt.LayerChart:
             ),
             alt.Shape("kind:N", legend=legend, scale=alt.Scale(domain=kinds, range=["diamond", "circle"])),
             size=alt.when(alt.datum.kind == kinds[0]).then(alt.value(220)).otherwise(alt.value(50)),
-            tooltip=[_WHEN, *(alt.Tooltip(f"{name}:Q", format=",.2~f") for name in ("forecast", "observed", "miss"))],
+            tooltip=[WHEN, *(alt.Tooltip(f"{name}:Q", format=",.2~f") for name in ("forecast", "observed", "miss"))],
         )
     )
-    guides = alt.Chart(pd.DataFrame({"miss": [-size, size]}), mark=_GUIDE).encode(y="miss:Q")
+    guides = alt.Chart(pd.DataFrame({"miss": [-size, size]}), mark=GUIDE).encode(y="miss:Q")
     return alt.LayerChart(layer=[points, guides], height=380)
 
 
@@ -204,4 +198,4 @@ def aligned_chart(courses: pd.DataFrame, middle: pd.DataFrame, region: str) -> a
         ),
         alt.Y(title="Growth a week", scale=scale, axis=alt.Axis(format="+.0%", tickCount=6)),
     )
-    return alt.LayerChart(layer=[drawn, _guide("day", 0, "x"), _guide("growth", 0)], height=420)
+    return alt.LayerChart(layer=[drawn, guide("day", 0, "x"), guide("growth", 0)], height=420)

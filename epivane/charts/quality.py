@@ -4,7 +4,7 @@ import altair as alt
 
 from epivane.analysis.quality import Quality
 from epivane.charts import palette
-from epivane.charts.panels import date_axis, number_axis
+from epivane.charts.parts import date_axis, number_axis
 from epivane.sources.oddities import KINDS
 
 _SHAPES = ("square", "triangle-up", "triangle-left", "triangle-down", "diamond", "circle", "cross", "triangle-right")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from epivane.charts import palette
 from epivane.charts.panels import line_chart
+from epivane.charts.parts import guide
 from epivane.evaluation.relative import Difference
 
 _DIFFERENCES = {
@@ -19,7 +20,6 @@ _DIFFERENCES = {
 }
 _ROUND_RATIOS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30, 100)
 _RATIOS = sorted((*_ROUND_RATIOS, 0.4, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2, 1.3))
-_GUIDE = alt.MarkDef("rule", color=palette.OBSERVED, strokeDash=[4, 3], tooltip=None)
 
 # Plain Vega-Lite that never changes, so that the browser only swaps the data as training goes on.
 LOSS_CURVE = {
@@ -56,7 +56,7 @@ def ratio_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
         tooltip=[f"{label}:N", *(alt.Tooltip(f"{name}:Q", format=".3f") for name in ("ratio", "lower", "upper"))],
     )
     layers = [
-        alt.Chart(pd.DataFrame({"ratio": [1.0]}), mark=_GUIDE).encode(alt.X("ratio:Q")),
+        guide("ratio", 1.0, "x"),
         rows.mark_rule(strokeWidth=2).encode(alt.X("lower:Q"), x2="upper:Q"),
         rows.mark_point(filled=True, size=130, opacity=1).encode(
             alt.X("ratio:Q"), alt.Shape("difference:N", legend=legend, scale=alt.Scale(domain=names, range=shapes))
@@ -91,12 +91,12 @@ def lines_chart(
         drawn = drawn.encode(alt.Y("y:Q", title=y_title, scale=scale, axis=_ratio_axis(*domain)))
     if level is None:
         ends = pd.DataFrame({"x": [points["x"].min(), points["x"].max()]})
-        guide = (
+        reference = (
             alt.Chart(ends).mark_line(color=palette.OBSERVED, strokeDash=[4, 3], strokeWidth=1).encode(x="x:Q", y="x:Q")
         )
     else:
-        guide = alt.Chart(pd.DataFrame({"y": [level]}), mark=_GUIDE).encode(y="y:Q")
-    return alt.LayerChart(layer=[drawn.properties(height=300 + 20 * len(lines)), guide])
+        reference = guide("y", level)
+    return alt.LayerChart(layer=[drawn.properties(height=300 + 20 * len(lines)), reference])
 
 
 def coverage_chart(table: pd.DataFrame, percent: int, models: Sequence[str]) -> alt.LayerChart:
@@ -115,13 +115,13 @@ def coverage_chart(table: pd.DataFrame, percent: int, models: Sequence[str]) -> 
                 axis=alt.Axis(labelLimit=200, grid=True, tickBand="extent"),
             ),
             alt.YOffset("model:N", sort=list(models)),
-            alt.Color("model:N", legend=legend, scale=alt.Scale(domain=models, range=palette.series_of(models))),
+            alt.Color("model:N", legend=legend, scale=alt.Scale(domain=models, range=palette.for_each(models))),
             alt.Shape("model:N", legend=legend, scale=alt.Scale(domain=models)),
             tooltip=["phase:N", "model:N", "forecasts:Q", alt.Tooltip(f"{held}:Q", format=".0%")],
         )
     )
-    guide = alt.Chart(pd.DataFrame({held: [percent / 100]}), mark=_GUIDE).encode(x)
-    return alt.LayerChart(layer=[dots, guide], title=f"The {percent}% range", height=170 + 50 * len(models))
+    promised = guide(held, percent / 100, "x").encode(x)
+    return alt.LayerChart(layer=[dots, promised], title=f"The {percent}% range", height=170 + 50 * len(models))
 
 
 def _ratio_axis(lowest: float, highest: float) -> alt.Axis:
@@ -152,7 +152,7 @@ def scatter_chart(
     """`columns` are each point's kind, x and y. The guide is at 0, and the tooltip has the whole row."""
     kind, x, y = columns
     legend = alt.Legend(orient="bottom", title=None)
-    colours = alt.Scale(domain=kinds, range=palette.series_of(kinds))
+    colours = alt.Scale(domain=kinds, range=palette.for_each(kinds))
     points = (
         alt.Chart(table.dropna(subset=y), height=320)
         .mark_point(filled=True, size=80, opacity=0.85, tooltip={"content": "data"})
@@ -168,4 +168,4 @@ def scatter_chart(
             alt.Shape(f"{kind}:N", legend=legend, scale=alt.Scale(domain=kinds)),
         )
     )
-    return alt.LayerChart(layer=[points, alt.Chart(pd.DataFrame({y: [0.0]}), mark=_GUIDE).encode(y=f"{y}:Q")])
+    return alt.LayerChart(layer=[points, guide(y, 0.0)])

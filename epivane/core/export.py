@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from epivane.core.errors import InputError
+from epivane.core.forecast import Forecast
+from epivane.core.quantiles import LEVELS, interval
 
 _FORMULA = r"('*[=+\-@\t\r])"  # text that only looks guarded is guarded again, so that it reads back as it was
 
@@ -54,3 +56,13 @@ def to_workbook(sheets: dict[str, pd.DataFrame]) -> bytes:
 def unguarded(cell: str) -> str:
     """The text that `to_csv` was given."""
     return re.sub(f"^'{_FORMULA}", r"\1", cell)
+
+
+def forecast_workbook(forecast: Forecast) -> bytes:
+    """A row for each region and step, on two sheets: the median with its ranges, and all the quantiles."""
+    tasks = forecast.to_frame()[["region", "origin", "date", "step"]][:: len(LEVELS)].reset_index(drop=True)
+    quantiles = forecast.quantiles.reshape(-1, len(LEVELS))
+    summary = tasks.assign(signal=forecast.signal, model=forecast.model, median=forecast.median.ravel())
+    for percent in (50, 95):
+        summary[f"lower_{percent}"], summary[f"upper_{percent}"] = interval(quantiles, percent)
+    return to_workbook({"Forecast": summary, "Quantiles": tasks.join(pd.DataFrame(quantiles, columns=list(LEVELS)))})

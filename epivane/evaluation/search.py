@@ -94,7 +94,7 @@ class Search:
 
     def _attempt(self, trial: optuna.Trial, progress: Progress) -> dict[str, Any]:
         chosen = self._chosen(trial)
-        architecture = with_settings(self.architecture, chosen)
+        architecture = with_choice(self.architecture, chosen)
         plan = replace(self.plan, schedule=replace(self.plan.schedule, optimizer=chosen["optimizer"]))
         inputs, targets = self.examples(chosen["window"])
         scores = []
@@ -130,7 +130,7 @@ def importances(trials: pd.DataFrame, grid: Mapping[str, Sequence[Any]]) -> dict
     return optuna.importance.get_param_importances(study, evaluator=evaluator)
 
 
-def with_settings(architecture: Searchable, chosen: Mapping[str, Any]) -> Searchable:
+def with_choice(architecture: Searchable, chosen: Mapping[str, Any]) -> Searchable:
     return replace(architecture, widths=(chosen["units"],) * chosen["layers"], dropout=chosen["dropout"])
 
 

@@ -14,8 +14,8 @@ from epivane.models.base import Model
 from epivane.models.baselines import Baseline
 from epivane.sources.history import origins
 
-ROUNDS = 12
-REFIT_EVERY = 4  # rounds
+RECENT_ROUNDS = 12
+_ROUNDS_A_FIT = 4  # rounds
 COLUMNS = ("region", "origin", "step", "score", "baseline_score", "covered")
 
 
@@ -26,19 +26,19 @@ def recent_rounds(now: Rounds) -> list[Rounds]:
     """
     dataset, step, origin = now.dataset, now.step, now.origins[-1]
     dates = origins(dataset, now.signal, step)
-    newest_first = list(dates[dates <= origin][:: -step.per_week][1 : ROUNDS + 1])
+    newest_first = list(dates[dates <= origin][:: -step.per_week][1 : RECENT_ROUNDS + 1])
     return [
         Rounds(
             dataset,
             now.signal,
             step,
-            tuple(newest_first[first : first + REFIT_EVERY][::-1]),
+            tuple(newest_first[first : first + _ROUNDS_A_FIT][::-1]),
             step.longest_horizon,
             regions=tuple(dataset.places),
             donors=now.donors,
             known_until=origin,
         )
-        for first in range(0, len(newest_first), REFIT_EVERY)
+        for first in range(0, len(newest_first), _ROUNDS_A_FIT)
     ]
 
 

@@ -13,12 +13,12 @@ from epivane.models.stacking import Stacking
 from epivane.models.wrapping import Wrapper
 
 
-def within(model: Model) -> Iterator[Model]:
+def nested_models(model: Model) -> Iterator[Model]:
     """The model, and every model that it is made of."""
     yield model
     inner = [model.base] if isinstance(model, Wrapper) else model.learners if isinstance(model, Stacking) else []
     for each in inner:
-        yield from within(each)
+        yield from nested_models(each)
 
 
 def architecture_of(model: Model) -> Architecture | None:
@@ -30,7 +30,7 @@ def architecture_of(model: Model) -> Architecture | None:
 
 def main_settings(model: Model) -> dict[str, int]:
     """Those that it has of `window`, `width`, `members` and `training_steps`."""
-    return {name: value for each in within(model) for name, value in _own(each).items()}
+    return {name: value for each in nested_models(model) for name, value in _own(each).items()}
 
 
 def with_settings(model: Model, settings: Mapping[str, int]) -> Model:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from epivane.core.arrays import Floats, Integers
 from epivane.core.errors import InputError

@@ -14,7 +14,7 @@ from epivane.core.errors import InputError
 from epivane.core.names import listed, match_name
 from epivane.core.records import Day, Name, Record
 from epivane.core.steps import Step
-from epivane.evaluation.hubverse import Submission
+from epivane.evaluation.submissions import Submission
 from epivane.project.uploads import Upload
 from epivane.sources.catalog import SERIES_SOURCES
 from epivane.sources.reading.choices import LOCAL

@@ -5,9 +5,9 @@ import pandas as pd
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.database import sql
 from epivane.sources.dataset import Dataset
-from epivane.sources.store import open_source
+from epivane.sources.store import open_tables
 
-INDEX, MEASURES = SOURCES["stringency"], SOURCES["measures"]
+_INDEX_SOURCE, _MEASURES_SOURCE = SOURCES["stringency"], SOURCES["measures"]
 STRETCH_COLUMNS = ["region", "measure", "first", "last", "level", "before"]
 _COUNTRY_OF_ATLAS = {"india-map": "IND", "us-states": "USA"}
 _AT_ONCE = 40  # countries; sorting the days of all takes 180 MB
@@ -38,7 +38,7 @@ def jurisdictions(dataset: Dataset) -> dict[str, tuple[str, str]]:
 def sources_for(dataset: Dataset) -> list[Source]:
     """The measures are national, so a source of states alone has no use for them."""
     states = [state for _, state in jurisdictions(dataset).values()]
-    return [INDEX] * bool(states) + [MEASURES] * ("" in states)
+    return [_INDEX_SOURCE] * bool(states) + [_MEASURES_SOURCE] * ("" in states)
 
 
 def stretches(dataset: Dataset) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def stretches(dataset: Dataset) -> pd.DataFrame:
     )
     countries, tables = sorted(set(regions["country"])), []
     for source in sources_for(dataset):
-        with open_source(source) as connection:
+        with open_tables(source) as connection:
             rows = pd.concat(
                 connection.execute(sql("read/stretches"), {"countries": countries[first : first + _AT_ONCE]}).df()
                 for first in range(0, len(countries), _AT_ONCE)
@@ -70,7 +70,7 @@ def stringency(dataset: Dataset, first: pd.Timestamp, last: pd.Timestamp) -> pd.
     """Days by the dataset's regions, from 0 to 100. A region that the index does not cover is left out."""
     if not (places := jurisdictions(dataset)):
         return pd.DataFrame()
-    with open_source(INDEX) as connection:
+    with open_tables(_INDEX_SOURCE) as connection:
         rows = connection.execute("FROM published WHERE date BETWEEN ? AND ?", [first, last]).df()
     table = rows.pivot(index="date", columns=["region", "province"], values="value")
     return pd.DataFrame({region: table[key] for region, key in places.items() if key in table.columns})

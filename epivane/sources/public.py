@@ -14,7 +14,7 @@ from epivane.core.progress import Progress, ignore_progress
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.database import Connection, sql
 from epivane.sources.dataset import Dataset, Place, new_counts
-from epivane.sources.store import open_source
+from epivane.sources.store import open_tables
 
 _TRUE_CODES = {"Palau": "585"}  # JHU gives it Albania's
 _POPULATIONS = {"countries": "jhu", "us-states": "sample", "india-map": "india"}
@@ -24,7 +24,7 @@ def read_public(source: Source, progress: Progress = ignore_progress) -> Dataset
     query = sql(f"read/{source.read_scripts[0]}")
     for script in source.read_scripts[1:]:
         query = f"WITH earlier AS ({query}) FROM ({sql(f'read/{script}')})"
-    with open_source(source, progress) as connection:
+    with open_tables(source, progress) as connection:
         places = _places(connection)
         cells = connection.execute(
             f"""
@@ -77,7 +77,7 @@ def with_populations(dataset: Dataset) -> Dataset:
     """A table's matched regions get those of the public source with the same map, unless it gave its own."""
     if not dataset.atlas or all(place.population for place in dataset.places.values()):
         return dataset
-    with open_source(SOURCES[_POPULATIONS[dataset.atlas]]) as connection:
+    with open_tables(SOURCES[_POPULATIONS[dataset.atlas]]) as connection:
         known = {place.code: place.population for place in _places(connection).values() if place.code}
     sizes = {region: place.population or known.get(place.code or "") for region, place in dataset.places.items()}
     whole = sum(sizes[region] or 0 for region in dataset.parts if dataset.places[region].code) or None
@@ -90,7 +90,7 @@ def with_populations(dataset: Dataset) -> Dataset:
 
 def read_provinces(source: Source, region: str) -> pd.DataFrame:
     """A region's rows as published: dates by (signal, province). Its own row is the province ''."""
-    with open_source(source) as connection:
+    with open_tables(source) as connection:
         rows = connection.execute("FROM published WHERE region = ?", [region]).df()
     return rows.pivot(index="date", columns=["signal", "province"], values="value")
 
@@ -98,7 +98,7 @@ def read_provinces(source: Source, region: str) -> pd.DataFrame:
 def read_atlas(name: str) -> dict[str, Any]:
     """A TopoJSON topology, from the product's own files or from the store."""
     if name in SOURCES:
-        with open_source(SOURCES[name]) as connection:
+        with open_tables(SOURCES[name]) as connection:
             [(text,)] = connection.execute("SELECT topology FROM shapes").fetchall()
     else:
         text = (SHIPPED_DATA / "maps" / f"{name}.json").read_bytes()

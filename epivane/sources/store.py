@@ -55,7 +55,7 @@ def needs_download(source: Source) -> bool:
 def describe(source: Source) -> Stored | None:
     if not stored_path(source).exists():
         return None
-    with open_source(source) as connection:
+    with open_tables(source) as connection:
         return _describe(connection)
 
 
@@ -90,7 +90,7 @@ def fetch_if_missing(source: Source, progress: Progress = ignore_progress) -> No
 
 
 @contextmanager
-def open_source(source: Source, progress: Progress = ignore_progress) -> Iterator[Connection]:
+def open_tables(source: Source, progress: Progress = ignore_progress) -> Iterator[Connection]:
     """A source's tables, downloaded first if need be."""
     if not source.files:
         with connect() as connection:

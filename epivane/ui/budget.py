@@ -30,4 +30,4 @@ class Budget:
 
 
 SHARED = Budget(jobs=150, forecasts=200_000, effort=150)
-ONE_PERSON = Budget(jobs=1500, forecasts=4_000_000, effort=math.inf)
+LOCAL = Budget(jobs=1500, forecasts=4_000_000, effort=math.inf)

@@ -10,10 +10,10 @@ from pandas.tseries.frequencies import to_offset
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from epivane import api
-from epivane.analysis.answers import capitalised
 from epivane.analysis.renewal import DELAYS, DEVIATIONS, SERIAL_INTERVALS, Timing, usual_timing
 from epivane.analysis.scenarios.scenario import SEEDS
 from epivane.analysis.situation import Situation
+from epivane.analysis.wording import capitalised
 from epivane.core.errors import InputError, SourceError
 from epivane.core.names import match_name
 from epivane.core.steps import DEFAULT_HORIZON, Step, parse_date

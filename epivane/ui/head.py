@@ -45,10 +45,10 @@ def open_page(name: str, question: str | None, most_regions: int | None = None) 
             st.caption("Try a paper's scenario:", width="content")
             for preset in presets:
                 st.button(preset.title, help=preset.summary, on_click=replace_view, args=(preset.view,))
-    return open_source(link)
+    return open_head(link)
 
 
-def open_source(link: Link) -> Head:
+def open_head(link: Link) -> Head:
     sharing.receive(link)
     source, notices = controls.choose_source(link), st.container()
     with notices:

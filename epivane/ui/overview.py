@@ -10,10 +10,9 @@ import streamlit as st
 
 from epivane.analysis import wording
 from epivane.analysis.outlook import compared_spans, outlook
-from epivane.analysis.reports import forecast_workbook
 from epivane.brief import brief
 from epivane.charts.maps import GROWTH
-from epivane.core.export import to_csv
+from epivane.core.export import forecast_workbook, to_csv
 from epivane.core.forecast import Forecast
 from epivane.evaluation import hubverse
 from epivane.ui import data

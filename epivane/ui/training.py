@@ -97,7 +97,7 @@ def forget_failures() -> None:
 
 
 @dataclass(frozen=True)
-class Record:
+class RecentScores:
     """The recent rounds that have been scored so far."""
 
     scores: list[pd.DataFrame]
@@ -133,9 +133,9 @@ class Training:
             return result.first(self.study.rounds.horizon)
         return None
 
-    def record(self) -> Record:
+    def record(self) -> RecentScores:
         statuses = self._ask()[1:]
-        return Record(
+        return RecentScores(
             scores=[part.table for status in statuses for part in status.parts],
             pending=sum(not status.finished for status in statuses),
             error=next((status.error for status in statuses if status.error), None),

@@ -11,14 +11,15 @@ import pandas as pd
 
 from epivane.analysis import wording
 from epivane.analysis.answers import Answer
-from epivane.analysis.explaining.explanation import Explanation, uncapitalised, unfamiliar
+from epivane.analysis.explaining.explanation import Explanation, unfamiliar
+from epivane.analysis.wording import uncapitalised
 from epivane.core.names import listed
 from epivane.core.progress import Progress
 from epivane.core.steps import Step
 from epivane.models.base import Model
 from epivane.models.markov import MarkovCorrected
 from epivane.models.probing import Probe
-from epivane.models.settings import within
+from epivane.models.settings import nested_models
 from epivane.models.stacking import META_LEARNER, Stacking
 
 DRIFT, CONTINUED = "What it expects of a flat curve", "Latest growth, continued by rule"
@@ -97,8 +98,8 @@ class Attribution(Explanation[Pushes]):
         """What lies between the networks' outputs and the forecast."""
         known = self.situation.known
         causes = {
-            META_LEARNER: any(isinstance(each, Stacking) for each in within(model)),
-            "Markov correction": any(isinstance(each, MarkovCorrected) for each in within(model)),
+            META_LEARNER: any(isinstance(each, Stacking) for each in nested_models(model)),
+            "Markov correction": any(isinstance(each, MarkovCorrected) for each in nested_models(model)),
             "Sharing out over days": known.step is Step.DAY and not known.is_level,
         }
         first, *others = [name for name, applies in causes.items() if applies] or ["Rounding and limits"]

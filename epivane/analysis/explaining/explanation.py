@@ -8,6 +8,7 @@ from typing import Any
 
 from epivane.analysis.answers import some
 from epivane.analysis.situation import Situation
+from epivane.analysis.wording import uncapitalised
 from epivane.core.errors import InputError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
@@ -74,7 +75,3 @@ def unfamiliar(fitted: Fitted, taught: Panel, history: Panel, region: str) -> li
         for is_beyond_all, sentence in sentences.items()
         if (names := [uncapitalised(name) for name, beyond in found.items() if beyond == is_beyond_all])
     ]
-
-
-def uncapitalised(text: str) -> str:
-    return text[:1].lower() + text[1:]

@@ -9,7 +9,7 @@ from epivane.analysis import wording
 from epivane.analysis.answers import Answer
 from epivane.analysis.policy.event_study import ASSOCIATION, usual_lag
 from epivane.analysis.policy.events import INDEX, MEASURES, in_words
-from epivane.analysis.policy.growth import SPAN, Days, pace
+from epivane.analysis.policy.growth import SPAN, Days, trend
 from epivane.analysis.situation import Situation
 from epivane.core.arrays import at
 from epivane.core.errors import NotEnoughDataError
@@ -76,7 +76,7 @@ def align(
     if len(measured):
         headline = (
             f"In the median of {len(measured)} regions that moved to “{words}”, the curve was "
-            f"{pace(measured['before'].median())} before, and {pace(measured['after'].median())} after."
+            f"{trend(measured['before'].median())} before, and {trend(measured['after'].median())} after."
         )
         details.append(
             f"Growth slowed in {(measured['after'] < measured['before']).sum()} of them. It is measured over {SPAN} "

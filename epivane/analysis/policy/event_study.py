@@ -12,7 +12,7 @@ import pandas as pd
 
 from epivane.analysis import wording
 from epivane.analysis.answers import Answer
-from epivane.analysis.policy.growth import SPAN, Days, check_step, pace
+from epivane.analysis.policy.growth import SPAN, Days, check_step, trend
 from epivane.analysis.renewal import DELAYS, usual_timing
 from epivane.analysis.situation import LATER, OBSERVED, Situation, fan, series_of
 from epivane.core.arrays import Mask, is_whole
@@ -210,8 +210,8 @@ class EventStudy(Study[Aftermath]):
         ]
         if np.isfinite(growth).all():
             details.append(
-                f"The curve was {pace(growth[0])} over the {SPAN} days before, and {pace(growth[1])} over {SPAN} days "
-                f"after a lag of {Step.DAY.spell(self.days_lag)}."
+                f"The curve was {trend(growth[0])} over the {SPAN} days before, and {trend(growth[1])} over {SPAN} "
+                f"days after a lag of {Step.DAY.spell(self.days_lag)}."
             )
         if self.is_early:
             headline = (

@@ -5,8 +5,8 @@ from functools import cache
 
 import pandas as pd
 
-from epivane.analysis.answers import capitalised
 from epivane.analysis.policy.annotations import Annotation, about, annotation_table
+from epivane.analysis.wording import capitalised
 from epivane.core.paths import SHIPPED_DATA
 from epivane.models import published
 from epivane.sources.dataset import Dataset

@@ -55,6 +55,6 @@ class Days:
         return before, after
 
 
-def pace(growth: float) -> str:
+def trend(growth: float) -> str:
     """Such as "rising 12% a week"."""
     return "level" if abs(growth) < 0.005 else f"{'rising' if growth > 0 else 'falling'} {abs(growth):.0%} a week"

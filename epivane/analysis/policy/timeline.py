@@ -10,7 +10,7 @@ from epivane.analysis import wording
 from epivane.analysis.answers import Answer
 from epivane.analysis.policy.annotations import Annotation
 from epivane.analysis.policy.events import EASING, INDEX, MEASURES, TIGHTENING, TRACKER, events, in_words
-from epivane.analysis.policy.growth import Days, pace
+from epivane.analysis.policy.growth import Days, trend
 from epivane.analysis.renewal import Timing, reproduction_number, required_timing, usual_timing
 from epivane.analysis.situation import OBSERVED, Situation, series_of
 from epivane.core.errors import InputError
@@ -94,7 +94,7 @@ def _answer(
     region, details = situation.region, []
     if len(growth):
         latest = growth.iloc[-1]
-        details.append(f"Around {wording.day(latest['date'])}, the curve was {pace(latest['growth'])}.")
+        details.append(f"Around {wording.day(latest['date'])}, the curve was {trend(latest['growth'])}.")
     else:
         details.append("The counts are too small to measure growth by.")
     if len(reproduction):

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from epivane.core.arrays import Mask, previous_index
+from epivane.core.export import unguarded
 
 Codes = NDArray[np.signedinteger[Any]]
 _SAMPLE = 200
@@ -149,3 +150,21 @@ def determines(key: Codes, codes: Codes) -> bool:
     last = np.empty(key.max() + 2, codes.dtype)
     last[key] = codes
     return bool((last[key] == codes).all())
+
+
+def joined(columns: list[Column], rows: int, blank: str, between: str = ", ") -> Column:
+    """Each row's texts as one, in sorted order."""
+    if not columns:
+        return Column("", np.zeros(rows, np.int32), pd.Index([blank]))
+    codes = key_of(columns)
+    firsts = np.empty(codes.max() + 1, np.int64)
+    firsts[codes] = np.arange(rows)
+    parts = [each.take(firsts) for each in columns]
+    texts = zip(*(each.by_row(each.texts.to_numpy(object), "") for each in parts), strict=True)
+    names = pd.Index([between.join(map(unguarded, filter(None, each))) or blank for each in texts], dtype="str")
+    return in_order(Column(columns[0].name, codes, names).renamed(names))
+
+
+def in_order(column: Column) -> Column:
+    order = column.values.argsort()
+    return replace(column, codes=column.by_row(order.argsort(), -1), values=column.values[order])

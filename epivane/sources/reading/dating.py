@@ -12,7 +12,7 @@ from epivane.core.errors import InputError
 from epivane.core.names import listed
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import Question, Reading
-from epivane.sources.reading.columns import Column, determines, key_of
+from epivane.sources.reading.columns import Column, determines, joined
 from epivane.sources.reading.dates import read_dates
 from epivane.sources.reading.spellings import PLAIN_NUMBER, spelling_of
 
@@ -132,11 +132,4 @@ def _joined(parts: Mapping[str, Column]) -> Column:
     else:
         raise InputError("Give one column as the date, or a year's with a week's or a month's.")
     year = replace(used[0], codes=np.where(used[1].codes < 0, -1, used[0].filled_down))  # often typed once
-    return replace(joined_parts([year, *used[1:]]), name=used[1].name if len(used) == 2 else "date")
-
-
-def joined_parts(used: list[Column]) -> Column:
-    codes = key_of(used)
-    rows = np.unique(codes, return_index=True)[1].tolist()
-    texts = pd.Index([" ".join(each.text_at(row) for each in used).strip() for row in rows], dtype="str")
-    return Column("", codes, texts).renamed(texts)
+    return replace(joined([year, *used[1:]], len(year.codes), "", " "), name=used[1].name if len(used) == 2 else "date")

@@ -9,11 +9,11 @@ import numpy as np
 
 from epivane.core.errors import InputError
 from epivane.core.names import listed
-from epivane.sources.gazetteer import find_atlas
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import KINDS, Question, Reading
 from epivane.sources.reading.columns import Codes, Column, as_words, combined, determines, folded, key_of
 from epivane.sources.reading.dating import DATE, VALUE
+from epivane.sources.reading.gazetteer import find_atlas
 from epivane.sources.reading.numbers import is_numeric
 
 LINE_LIST: dict[str, dict[str, Any]] = {"each row is one case": {"layout": "line-list"}}

@@ -7,32 +7,13 @@ import numpy as np
 import pandas as pd
 
 from epivane.core.arrays import Floats
-from epivane.core.export import unguarded
 from epivane.sources.dataset import Place
-from epivane.sources.gazetteer import Match, find_atlas
 from epivane.sources.reading.choices import Reading
-from epivane.sources.reading.columns import Codes, Column, as_words, folded, key_of
+from epivane.sources.reading.columns import Codes, Column, as_words, folded, in_order
+from epivane.sources.reading.gazetteer import Match, find_atlas
 
 ONLY_REGION = "All"
 _WHOLES = {"us", "usa", "united states", "india", "world", "global", "national", "total", "all"}
-
-
-def joined(columns: list[Column], rows: int, blank: str, between: str = ", ") -> Column:
-    """Each row's texts as one, in sorted order."""
-    if not columns:
-        return Column("", np.zeros(rows, np.int32), pd.Index([blank]))
-    codes = key_of(columns)
-    firsts = np.empty(codes.max() + 1, np.int64)
-    firsts[codes] = np.arange(rows)
-    parts = [each.take(firsts) for each in columns]
-    texts = zip(*(each.by_row(each.texts.to_numpy(object), "") for each in parts), strict=True)
-    names = pd.Index([between.join(map(unguarded, filter(None, each))) or blank for each in texts], dtype="str")
-    return _sorted(Column(columns[0].name, codes, names).renamed(names))
-
-
-def _sorted(column: Column) -> Column:
-    order = column.values.argsort()
-    return replace(column, codes=column.by_row(order.argsort(), -1), values=column.values[order])
 
 
 def with_one_spelling(regions: Column, periods: Codes | None) -> tuple[Column, list[str]]:
@@ -53,7 +34,7 @@ def with_one_spelling(regions: Column, periods: Codes | None) -> tuple[Column, l
         names[alike] = usual
     if not notes:
         return regions, []
-    return _sorted(regions.renamed(pd.Index(names, dtype="str"))), [
+    return in_order(regions.renamed(pd.Index(names, dtype="str"))), [
         f"Spellings read as one region: {len(notes)}, such as {notes[0]}."
     ]
 

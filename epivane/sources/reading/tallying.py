@@ -9,11 +9,11 @@ import pandas as pd
 from epivane.core.errors import InputError
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import KINDS, REPEAT, Question
-from epivane.sources.reading.columns import Column, as_words, combined
+from epivane.sources.reading.columns import Column, as_words, combined, joined
 from epivane.sources.reading.context import Context, quoted
 from epivane.sources.reading.dating import VALUE
 from epivane.sources.reading.numbers import read_numbers
-from epivane.sources.reading.regions import ONLY_REGION, joined, with_one_spelling
+from epivane.sources.reading.regions import ONLY_REGION, with_one_spelling
 from epivane.sources.reading.rows import Rows, without_repeats
 from epivane.sources.reading.signals import chosen_values
 from epivane.sources.reading.strata import without_stratum

@@ -9,8 +9,8 @@ import pandas as pd
 from epivane.core.errors import InputError
 from epivane.sources.reading import vocabulary
 from epivane.sources.reading.choices import Limits
-from epivane.sources.reading.columns import Column, Table
-from epivane.sources.reading.dating import DATE, VALUE, is_spelled_out, joined_parts
+from epivane.sources.reading.columns import Column, Table, joined
+from epivane.sources.reading.dating import DATE, VALUE, is_spelled_out
 from epivane.sources.reading.spellings import spelling_of
 
 
@@ -31,7 +31,7 @@ def made_long(table: Table, limits: Limits) -> Table:
         return replace(column := column.take(has_counts), codes=np.tile(column.codes, len(dated)))
 
     dates = Column(DATE, np.arange(len(dated), dtype=np.int32).repeat(rows), pd.Index([each.name for each in dated]))
-    dates = replace(joined_parts([repeated(part), dates]), name=DATE) if part else dates
+    dates = replace(joined([repeated(part), dates], len(dates.codes), "", " "), name=DATE) if part else dates
     totals = [each for each in others if vocabulary.PLAIN_TOTAL.fullmatch(each.words) or each.name == VALUE]
     notes += ["The column of totals was left out."] * bool(totals)
     labels = [repeated(each) for each in others if each not in totals and each is not part]

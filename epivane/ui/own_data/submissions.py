@@ -3,8 +3,8 @@
 import streamlit as st
 
 from epivane.analysis import wording
-from epivane.evaluation.hubverse import Submission, about, span_of
 from epivane.evaluation.rounds import Rounds
+from epivane.evaluation.submissions import Submission, of_signal, span_of
 from epivane.sources.reading.files import from_file
 from epivane.ui import work
 from epivane.ui.changes import fresh_key, made
@@ -29,7 +29,7 @@ def choose_submissions(rounds: Rounds) -> tuple[Submission, ...]:
             with shown_errors():
                 tables = ((from_file(file.getvalue(), file.name, None, work.limits()), file.name) for file in files)
                 work.add(submissions=(new := [each for table in tables for each in Submission.all_in(*table)]))
-                _use_dates_of(about([*held, *new], rounds.signal))
+                _use_dates_of(of_signal([*held, *new], rounds.signal))
                 made()
         for model in dict.fromkeys(each.model for each in held):
             own = [each for each in held if each.model == model]

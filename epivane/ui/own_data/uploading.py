@@ -10,7 +10,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from epivane.analysis.reports import coverage
+from epivane.analysis.wording import extent
 from epivane.core.errors import EpivaneError, InputError, SourceError
 from epivane.project.uploads import Upload
 from epivane.sources.public import with_populations
@@ -93,7 +93,7 @@ def offer_upload() -> None:
             st.session_state.pop(_DRAFT, None)
         for upload in work.own().uploads:
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(f"**{literal(upload.name)}**: {literal(coverage(upload.dataset))}")
+                st.markdown(f"**{literal(upload.name)}**: {literal(extent(upload.dataset))}")
                 if st.button("Forecast it", key=f"forecast-{upload.key}", icon=":material/trending_up:"):
                     link.restore_views({"forecast": {"source": [upload.key]}})
                     st.switch_page(script_of("forecast"))
@@ -147,7 +147,7 @@ def _show_outcome(draft: _Draft, file: UploadedFile) -> None:
                 st.button(literal(title), key=f"answer-{draft.edition}-{place}", on_click=draft.answer, args=(answer,))
     elif isinstance(draft.outcome, Understood):
         dataset = draft.outcome.dataset
-        st.markdown(f"**{literal(coverage(dataset))}**\n" + "".join(f"\n- {literal(note)}" for note in dataset.notes))
+        st.markdown(f"**{literal(extent(dataset))}**\n" + "".join(f"\n- {literal(note)}" for note in dataset.notes))
         if dataset.panel.signal == VALUE:
             st.markdown("The table does not say what it counts. R and changes in transmission need to know:")
             with st.container(horizontal=True):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from epivane.analysis.answers import capitalised
 from epivane.analysis.policy.alignment import THRESHOLDS, Aligned
 from epivane.analysis.policy.event_study import WEEKS, Aftermath, EventStudy, usual_lag
 from epivane.analysis.policy.events import INDEX, MEASURES, OWN, in_words
 from epivane.analysis.renewal import DELAYS
 from epivane.analysis.situation import Situation
+from epivane.analysis.wording import capitalised
 from epivane.charts.policies import aligned_chart, placebo_chart
 from epivane.core.errors import InputError
 from epivane.core.names import match_name

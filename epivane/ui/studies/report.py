@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from epivane.analysis import wording
-from epivane.analysis.answers import Answered, capitalised
+from epivane.analysis.answers import Answered
+from epivane.analysis.wording import capitalised
 from epivane.charts.past_forecasts import forecasts_chart
 from epivane.charts.skill import lines_chart, ratio_chart
 from epivane.evaluation.backtest import BASELINE, data_version

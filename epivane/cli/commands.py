@@ -1,40 +1,44 @@
-"""The command line. Results go to standard output; progress, notes and errors go to standard error."""
+"""The commands."""
 
-import atexit
-import gc
-import io
-import json
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress as ProgressBar
 
 from epivane import api
-from epivane.analysis import reports
 from epivane.analysis.comparison import MODELS_COMPARED
 from epivane.analysis.scenarios.scenario import Scenario
 from epivane.analysis.scenarios.what_if import WhatIf
+from epivane.cli import reports
+from epivane.cli.files import BACKTEST_FILES, Format, check_not_input, write_backtest, write_forecast
+from epivane.cli.options import (
+    AsOfOption,
+    ColumnOption,
+    DonorsOption,
+    HorizonOption,
+    ModelOption,
+    OnlyOption,
+    ReadOption,
+    RegionOption,
+    SchedulerOption,
+    SignalOption,
+    SourceArgument,
+    StepOption,
+    as_reading,
+    fetch_dataset,
+    fetch_donors,
+)
+from epivane.cli.progress import progress_bar
 from epivane.core.errors import EpivaneError, InputError
-from epivane.core.export import csv_pieces, to_csv
-from epivane.core.forecast import Forecast
-from epivane.core.progress import Progress
+from epivane.core.export import to_csv
 from epivane.core.steps import DEFAULT_HORIZON
-from epivane.evaluation import hubverse, journal
+from epivane.evaluation import journal
 from epivane.evaluation.rounds import REFIT_EVERY
+from epivane.evaluation.submissions import files_among
 from epivane.models.catalog import DEFAULT_MODEL
-from epivane.models.loading import do_without_triton
 from epivane.sources import store
-from epivane.sources.catalog import SERIES_SOURCES, find_source
-from epivane.sources.dataset import Dataset
-from epivane.sources.opening import is_no_donors, open_dataset
-from epivane.sources.reading.choices import ROLES, Reading
+from epivane.sources.catalog import find_source
 lazy from epivane.brief import brief, for_regions
 lazy from epivane.papers import running
 lazy from epivane.papers.catalog import find_paper
@@ -43,43 +47,12 @@ lazy from epivane.project.contents import Project
 lazy from epivane.project.files import kept_path, read_kept, read_project
 lazy from epivane.ui.launch import launch
 
-commands = typer.Typer(add_completion=False, help="Outbreak forecasts with honest intervals.")
+program = typer.Typer(add_completion=False, help="Outbreak forecasts with honest intervals.")
 sources = typer.Typer()
-commands.add_typer(sources, name="sources")
-
-SourceArgument = Annotated[
-    str,
-    typer.Argument(metavar="SOURCE", help=f"{', '.join(SERIES_SOURCES)}, or the path of a CSV, Excel or Parquet file."),
-]
-SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or the only one.")]
-RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
-DonorsOption = Annotated[
-    str | None, typer.Option(help="Another source to learn from too, or none. Default: ili for flu.")
-]
-HorizonOption = Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")]
-ModelOption = Annotated[str, typer.Option(help="`epivane models` lists them.")]
-AsOfOption = Annotated[str | None, typer.Option(help="YYYY-MM-DD. Nothing later is used. Default: latest.")]
-StepOption = Annotated[str | None, typer.Option(help="day, week or month. Default: week.")]
-ReadOption = Annotated[
-    list[str] | None, typer.Option("--read", metavar="NAME=VALUE", help="How to read a file, such as dates=day-first.")
-]
-ColumnOption = Annotated[
-    list[str] | None, typer.Option("--column", metavar="COLUMN=ROLE", help=f"Its role: {', '.join(ROLES)}.")
-]
-OnlyOption = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Read only the rows that have it.")]
-SchedulerOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler. Default: all local cores.")
-]
+program.add_typer(sources, name="sources")
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    XLSX = "xlsx"
-    HUBVERSE = "hubverse"
-
-
-@commands.command()
+@program.command()
 def app(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")] = None,
     browser: Annotated[bool, typer.Option(help="Open the app in your browser.")] = True,
@@ -88,7 +61,7 @@ def app(
     launch(port, browser)
 
 
-@commands.command()
+@program.command()
 def forecast(
     source: SourceArgument,
     signal: SignalOption = None,
@@ -108,12 +81,12 @@ def forecast(
 ) -> None:
     """Train on all regions up to a date, and forecast."""
     if out:
-        _check_not_input(out, source, donors)
+        check_not_input(out, source, donors)
     elif format is Format.XLSX:
         raise InputError("A workbook needs --out FILE.xlsx.")
-    dataset = _open(source, _reading(signal, read, column, only))
-    lenders = _open_donors(donors)
-    with _progress("Training") as progress:
+    dataset = fetch_dataset(source, as_reading(signal, read, column, only))
+    lenders = fetch_donors(donors)
+    with progress_bar("Training") as progress:
         result = api.forecast(
             dataset,
             signal=signal,
@@ -125,19 +98,12 @@ def forecast(
             donors=lenders,
             progress=progress,
         )
-    if out and format is Format.XLSX:
-        out.write_bytes(reports.forecast_workbook(result))
-    elif out:
-        text = _as_text(result, dataset, format)
-        is_folder = format is Format.HUBVERSE and out.is_dir()
-        (out / hubverse.file_name(result) if is_folder else out).write_bytes(text.encode())
-    else:
-        sys.stdout.write(_as_text(result, dataset, format))
+    write_forecast(result, dataset, format, out)
     for note in reports.forecast_notes(dataset, result):
         print(note, file=sys.stderr)
 
 
-@commands.command("report")
+@program.command("report")
 def write_brief(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(dir_okay=False, help="The HTML file to write.")],
@@ -161,24 +127,24 @@ def write_brief(
     only: OnlyOption = None,
 ) -> None:
     """Write a one-page brief: the chart, the numbers, the track record, the assumptions and the credits."""
-    _check_not_input(out, source, donors, str(project or kept_path()))
+    check_not_input(out, source, donors, str(project or kept_path()))
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}.")
     work = read_project(project) if project else read_kept() if scenario else Project()
-    dataset = _open(source, _reading(signal, read, column, only))
-    lenders = _open_donors(donors)
+    dataset = fetch_dataset(source, as_reading(signal, read, column, only))
+    lenders = fetch_donors(donors)
     situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
     saved = work.scenario_for(scenario, situation) if scenario else None
     chosen = dataset.find_regions(regions or [saved.region if saved else dataset.default_region])
     study = WhatIf(situation, saved.scenario if saved else Scenario(), model=model, threshold=threshold)
-    with _progress("Training") as progress:
+    with progress_bar("Training") as progress:
         outcomes = for_regions(study, chosen, progress)
     out.write_text(brief(outcomes, work.annotations if project else ()), encoding="utf-8")
     for note in (*reports.source_notes(dataset), f"The brief is in {out}."):
         print(note, file=sys.stderr)
 
 
-@commands.command()
+@program.command()
 def backtest(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for forecasts.csv, scores.csv and the rest.")],
@@ -212,14 +178,11 @@ def backtest(
 
     If it is interrupted, run it again to go on.
     """
-    paths = {name: out / name for name in ("scores.csv", "forecasts.csv", "failures.csv", "provenance.json")}
-    for path in paths.values():
-        _check_not_input(path, source, donors, *map(str, forecasts or ()))
-    files = [
-        each for path in forecasts or () for each in (sorted(path.glob("*.[cp][sa]*")) if path.is_dir() else [path])
-    ]
+    files = files_among(forecasts or ())
+    for name in BACKTEST_FILES:
+        check_not_input(out / name, source, donors, *map(str, files))
     study = api.comparison(
-        _open(source, _reading(signal, read, column, only)),
+        fetch_dataset(source, as_reading(signal, read, column, only)),
         models or MODELS_COMPARED,
         seed,
         files,
@@ -231,21 +194,17 @@ def backtest(
         step=step,
         horizon=horizon,
         refit_every=refit_every,
-        donors=_open_donors(donors),
+        donors=fetch_donors(donors),
     )
     rounds, blocks = study.rounds, []
     study.jobs()  # an unknown model is refused before the folder is made
     out.mkdir(parents=True, exist_ok=True)
-    with _progress("Backtesting") as progress:
+    with progress_bar("Backtesting") as progress:
         for block in study.parts(progress, scheduler=scheduler, journal=out / journal.FOLDER):
             blocks.append(block)
             print(reports.block_note(rounds, block), file=sys.stderr)
     result = study.result(blocks)
-    tables = map(csv_pieces, ([result.scores], result.frames(), [result.failures]))
-    provenance = result.provenance | {"models": {label: repr(model) for label, model in study.contenders.items()}}
-    for path, pieces in zip(paths.values(), (*tables, [f"{json.dumps(provenance, indent=2)}\n".encode()]), strict=True):
-        with path.open("wb") as file:
-            file.writelines(pieces)
+    write_backtest(study, result, out)
     journal.clear(out / journal.FOLDER)
     sys.stdout.write(reports.leaderboard(result))
     left_out = dict.fromkeys(f"{each.model}: {note}" for each in study.submissions for note in each.notes)
@@ -255,7 +214,7 @@ def backtest(
         raise EpivaneError(f"No forecast could be scored for {', '.join(unscored)}. See failures.csv.")
 
 
-@commands.command()
+@program.command()
 def inspect(
     source: SourceArgument,
     signal: SignalOption = None,
@@ -266,7 +225,7 @@ def inspect(
     only: OnlyOption = None,
 ) -> None:
     """Show how a source was read, and what is odd in it."""
-    dataset = _open(source, _reading(signal, read, column, only))
+    dataset = fetch_dataset(source, as_reading(signal, read, column, only))
     signal = dataset.find_signal(signal)
     chosen = dataset.find_regions(regions or dataset.panel.regions)
     if csv:
@@ -277,13 +236,13 @@ def inspect(
         sys.stdout.write(reports.inspection(dataset, signal, chosen))
 
 
-@commands.command()
+@program.command()
 def models() -> None:
     """List the models, with the papers that they come from."""
     sys.stdout.write(reports.models())
 
 
-@commands.command()
+@program.command()
 def reproduce(
     paper: Annotated[str, typer.Argument(metavar="PAPER", help="hong, ma, benyahia, pandianchery or li.")],
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for results.csv and the figures.")],
@@ -297,7 +256,7 @@ def reproduce(
 
     If it is interrupted, run it again to go on.
     """
-    with _progress(f"Reproducing {paper}") as progress:
+    with progress_bar(f"Reproducing {paper}") as progress:
         results = running.reproduce(
             paper,
             out,
@@ -323,78 +282,8 @@ def list_sources(context: typer.Context) -> None:
 def fetch(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
     """Download sources now, or refresh them. Those that they learn from come too."""
     for source in [find_source(name) for name in names]:
-        with _progress(f"Downloading {source.name}") as progress:
+        with progress_bar(f"Downloading {source.name}") as progress:
             store.fetch(source, progress)
         print(f"{source.name}: {reports.holding(source)}")
-        for note in _open(source.name).notes if source.donors else ():
+        for note in fetch_dataset(source.name).notes if source.donors else ():
             print(note, file=sys.stderr)
-
-
-def _as_text(result: Forecast, dataset: Dataset, format: Format) -> str:
-    if format is Format.TABLE:
-        return reports.forecast_table(result)
-    return to_csv(hubverse.to_hubverse(result, dataset) if format is Format.HUBVERSE else result.to_frame())
-
-
-def _check_not_input(out: Path, *inputs: str | None) -> None:
-    if out.exists() and any(name and Path(name).is_file() and out.samefile(name) for name in inputs):
-        raise InputError(f"{out} is the input. Choose another --out.")
-
-
-def _reading(signal: str | None, read: list[str] | None, columns: list[str] | None, only: list[str] | None) -> Reading:
-    def pairs(texts: list[str] | None, splits_last: bool = False) -> dict[str, Any]:
-        if bad := [text for text in texts or () if "=" not in text]:
-            raise InputError(f"Write {bad[0]!r} as NAME=VALUE.")
-        return dict((text.rsplit if splits_last else text.split)("=", 1) for text in texts or ())
-
-    return Reading(**{"signal": signal, **pairs(read), "columns": pairs(columns, True), "only": pairs(only)})
-
-
-def _open(source: str, reading: Reading | None = None) -> Dataset:
-    with _progress(f"Downloading {source}") as progress:
-        return open_dataset(source, progress, reading)
-
-
-def _open_donors(donors: str | None) -> Dataset | str | None:
-    return donors if donors is None or is_no_donors(donors) else _open(donors)
-
-
-@contextmanager
-def _progress(label: str) -> Iterator[Progress]:
-    """A bar that appears with the first report, on a terminal only."""
-    console = Console(stderr=True)
-    bar = ProgressBar(console=console, transient=True, redirect_stdout=False)
-    task = bar.add_task(label, total=1)
-
-    def advance(share: float) -> None:
-        if console.is_terminal:
-            bar.start()
-            bar.update(task, completed=share)
-
-    try:
-        yield advance
-    finally:
-        if console.is_terminal:
-            bar.stop()
-
-
-def main(arguments: list[str] | None = None) -> int:
-    atexit.register(gc.freeze)  # or Python spends half a second collecting torch's objects on the way out
-    do_without_triton()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as in files
-    try:
-        status = commands(arguments or sys.argv[1:] or ["--help"], prog_name="epivane", standalone_mode=False)
-        sys.stdout.flush()
-        return int(status or 0)
-    except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except typer.TyperException as error:
-        message, status = error.format_message(), 2
-    except EpivaneError as error:
-        message, status = str(error), 1
-    except OSError as error:
-        message, status = f"{error.filename or 'Output'}: {error.strerror}.", 1
-    print("Error:", " ".join(message.split()), file=sys.stderr)
-    return status

@@ -8,13 +8,11 @@ import pandas as pd
 
 from epivane.analysis import wording
 from epivane.analysis.answers import Answered
-from epivane.analysis.quality import patterns
+from epivane.analysis.quality import patterns, recent_oddities
 from epivane.core.errors import SourceError
-from epivane.core.export import to_workbook
 from epivane.core.forecast import Forecast
 from epivane.core.paths import workspace
-from epivane.core.quantiles import LEVELS, interval
-from epivane.core.steps import Step
+from epivane.core.quantiles import interval
 from epivane.evaluation.backtest import Backtest, data_version
 from epivane.evaluation.replay import Block
 from epivane.evaluation.rounds import Rounds
@@ -22,8 +20,7 @@ from epivane.models.catalog import MODELS, caveats
 from epivane.sources import store
 from epivane.sources.catalog import SOURCES, Source
 from epivane.sources.dataset import Dataset
-from epivane.sources.history import as_known
-from epivane.sources.oddities import list_oddities, most_recent
+from epivane.sources.oddities import list_oddities
 
 _MOST_LISTED = 10
 
@@ -42,24 +39,6 @@ def forecast_table(forecast: Forecast) -> str:
         table[f"{percent}% range"] = [f"{wording.number(low)} to {wording.number(high)}" for low, high in bounds]
     title = f"{forecast.signal}, {forecast.step.adjective}, from {forecast.origin.date()}, by {forecast.model}"
     return f"{title}\n{table.to_string(index=False)}\n"
-
-
-def forecast_workbook(forecast: Forecast) -> bytes:
-    """A row for each region and step, on two sheets: the median with its ranges, and all the quantiles."""
-    tasks = forecast.to_frame()[["region", "origin", "date", "step"]][:: len(LEVELS)].reset_index(drop=True)
-    quantiles = forecast.quantiles.reshape(-1, len(LEVELS))
-    summary = tasks.assign(signal=forecast.signal, model=forecast.model, median=forecast.median.ravel())
-    for percent in (50, 95):
-        summary[f"lower_{percent}"], summary[f"upper_{percent}"] = interval(quantiles, percent)
-    return to_workbook({"Forecast": summary, "Quantiles": tasks.join(pd.DataFrame(quantiles, columns=list(LEVELS)))})
-
-
-def coverage(dataset: Dataset) -> str:
-    panel = dataset.panel
-    return (
-        f"{panel.step.adjective.capitalize()} {', '.join(panel.values)} from {wording.day(panel.dates[0])} to "
-        f"{wording.day(panel.last_date)}, in {wording.amount(f'{len(panel.regions):,}', 'regions')}."
-    )
 
 
 def block_note(rounds: Rounds, block: Block) -> str:
@@ -97,17 +76,6 @@ def models() -> str:
     for citation, group in groupby(MODELS.values(), lambda model: model.citation):
         lines += [citation or "epivane", *(f"  {model.name:<31}{model.summary}" for model in group), ""]
     return "\n".join([*lines, "Any model can be wrapped: fine-tuned-NAME, transferred-NAME, NAME-markov.", ""])
-
-
-def recent_oddities(
-    dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, regions: Sequence[str]
-) -> list[str]:
-    """In the version of the data that a forecast from `origin` is given."""
-    dataset = as_known(dataset, signal, step, origin)
-    return [
-        f"{row['region']}, {row['last'].date()}: {row['kind'].lower()}, {row['treatment']}."
-        for row in most_recent(list_oddities(dataset, signal, origin, regions), origin).to_dict("records")
-    ]
 
 
 def source_notes(dataset: Dataset) -> list[str]:
