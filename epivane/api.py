@@ -19,7 +19,7 @@ from epivane.evaluation.submissions import of_signal, read_submissions, span_of
 from epivane.models.base import Model
 from epivane.models.catalog import DEFAULT_MODEL, find_model
 from epivane.sources.dataset import Dataset
-from epivane.sources.history import find_origin, history, origins
+from epivane.sources.history import find_origin, history, origins, reusable
 from epivane.sources.opening import SourceLike, open_dataset, open_donors
 from epivane.sources.reading.choices import Reading
 
@@ -43,7 +43,8 @@ def load(
     signal = dataset.find_signal(signal)
     period = dataset.find_step(step)
     origin = find_origin(dataset, signal, period, None if as_of is None else parse_date(as_of))
-    panel = history(dataset, signal, period, origin, open_donors(dataset, donors))
+    lenders = open_donors(dataset, donors)
+    panel = reusable(history(dataset, signal, period, origin, lenders), dataset, lenders)
     return panel if regions is None else panel.select(dataset.find_regions(regions))
 
 
@@ -62,8 +63,8 @@ def forecast(
     """Train on every region up to `as_of`, and forecast `regions`, or else all that can be.
 
     `source` and `donors` are each a public source's name, a file's path, a frame, or what `read`
-    gives. `flu` learns from `ili` too, unless `donors` is "none". The origin is the end of the last
-    whole `step` on or before `as_of`.
+    gives. Donors such as "jhu:Tunisia+Algeria" are only those regions. `flu` learns from `ili` too, unless
+    `donors` is "none". The origin is the end of the last whole `step` on or before `as_of`.
     """
     chosen = find_model(model)
     dataset = open_dataset(source, reading=Reading(signal=signal))

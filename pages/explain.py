@@ -33,7 +33,7 @@ with page("Explain"):
     head = open_page("explain", "Why does the model say this?", most_regions=1)
     link = head.link
     with st.sidebar:
-        situation = controls.choose_situation(link, head.source, head.dataset)
+        situation = controls.choose_situation(link, head.source, head.dataset, head.copy)
         model = controls.choose_model(link, controls.NETWORKS, "The largest take half a minute to train.")
         seed = controls.choose_seed(link)
     period = situation.step.spacing
@@ -57,7 +57,7 @@ with page("Explain"):
         case _:
             study = Attribution(situation, model, seed=seed)
             show = views.show_members if view == "members" else views.show_pushes
-    head.settle(situation.origin, [situation.region])
+    head.settle(situation.origin, [situation.region], situation.donors)
 
     result, _ = follow(study)
     if result:

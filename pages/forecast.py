@@ -28,7 +28,7 @@ with page("Forecast"):
                 controls.offer_refresh(source, "Refresh")
 
     display = choose_display(link, request)
-    head.settle(request.selection.origin, request.regions)
+    head.settle(request.selection.origin, request.regions, request.selection.donors)
 
     training = Training(request)
     with st.container():

@@ -49,7 +49,7 @@ with page("Policy timeline"):
     elif view == "event":
         known = events(dataset, region, stretches, annotations)
         study = effects.choose_event(link, situation, known[known["date"].between(start, end)])
-        head.settle(end, [region])
+        head.settle(end, [region], situation.donors)
         result, is_whole = follow(study)
         if result:
             effects.show_aftermath(study, result, is_whole)

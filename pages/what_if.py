@@ -20,7 +20,7 @@ from epivane.ui.what_if.saved import choose_compared
 with page("What-if"):
     head = open_page("what_if", "What if the model learned from other data, or transmission or reporting changed?", 1)
     with st.sidebar:
-        situation = controls.choose_situation(head.link, head.source, head.dataset)
+        situation = controls.choose_situation(head.link, head.source, head.dataset, head.copy)
     # Whoever opens a share link wants its answer first, which on a phone would lie below these.
     is_open = st.session_state.setdefault("scenario-is-open", not head.link.carried("data"))
     with st.expander("The scenario and threshold", is_open, key="scenario"):
@@ -29,7 +29,7 @@ with page("What-if"):
     results = st.container()
     with st.card("Saved scenarios", key="saved-scenarios", height="content"):
         scenario, compared = choose_compared(head.link, head.source.name, situation, draft)
-    head.settle(situation.origin, [situation.region], compared)
+    head.settle(situation.origin, [situation.region], situation.donors, compared)
 
     others = [saved.scenario for saved in compared if saved.scenario != scenario]
     study = WhatIf(situation, scenario, others, threshold=threshold)

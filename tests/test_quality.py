@@ -1,5 +1,6 @@
 """The oddities of users' own tables, undoing repairs, and versions of the data."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import epivane
-from epivane.analysis.quality import quality
+from epivane.analysis.quality import quality, recent_oddities
 from epivane.core.steps import Step
 from epivane.project.uploads import Upload
 from epivane.sources.dataset import Unrepaired
@@ -139,3 +140,31 @@ def test_no_later_version_touches_an_earlier_forecast():
     table = versions(10 * waves(2, 30))
     changed = table.assign(observation=table["observation"].where(table["as_of"] < "2021-05-21", 3))
     assert_array_equal(*(epivane.load(each, as_of="2021-05-15").target for each in (table, changed)))
+
+
+def test_a_briefs_oddities_are_those_of_the_version_that_was_forecast_from():
+    table = versions(np.full((1, 20), 500.0), share=1)
+    origin = table["date"].unique()[15]
+    is_first_report = (table["date"] == origin) & (table["as_of"] < origin + pd.Timedelta(weeks=1))
+    dataset = epivane.read(table.assign(observation=table["observation"].mask(is_first_report, 100)))
+    [first], later = (
+        recent_oddities(dataset, "observation", Step.WEEK, date, ["R0"])
+        for date in (origin, origin + pd.Timedelta(weeks=1))
+    )
+    assert "unfinished last period" in first
+    assert later == []
+
+
+def test_a_loaded_panel_does_not_bring_later_repairs_to_an_earlier_origin():
+    values = np.full((2, 20), 100.0)
+    values[:, 14:16] = 0, 240  # the second report covers both weeks, but is not known in the first
+    table = frame(values)
+    origin = table["date"].unique()[14]
+    loaded = epivane.load(table, donors=table)
+    assert loaded.target[0, 14] == loaded.donors.target[0, 14] == 120
+    for source in (loaded, loaded.select(["R1"]), loaded.until(origin), pickle.loads(pickle.dumps(loaded))):
+        past = epivane.load(source, as_of=origin)
+        assert np.isnan([past.target[0, -1], past.donors.target[0, -1]]).all()
+    assert np.isnan(epivane.rounds(loaded).past(origin).target[0, -1])
+    edited = replace(loaded, values={"cases": 2 * loaded.target})
+    assert epivane.load(edited, as_of=origin).target[0, -1] == 240

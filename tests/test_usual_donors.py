@@ -20,7 +20,7 @@ def test_flu_borrows_from_ili_unless_told_otherwise(real_data):
 
 
 @pytest.mark.parametrize("make", [epivane.rounds, epivane.situation])
-@pytest.mark.parametrize("donors", [None, "none", "nyt"])
+@pytest.mark.parametrize("donors", [None, "none", "nyt", "jhu:Korea, South+uk"])
 def test_the_printed_call_has_the_same_donors(real_data, make, donors):
     rounds = make("flu", donors=donors)
     assert eval(repr(rounds)).key == rounds.key
@@ -36,6 +36,14 @@ def test_a_panel_keeps_its_own_donors_unless_told_otherwise(donors, lent):
         epivane.situation(loaded, donors=donors).known,
     ):
         assert (past.donors and len(past.donors.regions)) == lent
+
+
+def test_some_regions_of_a_source_lend_what_they_have_within_it(real_data):
+    whole, some = (epivane.load("sample", donors=donors).donors for donors in ("jhu", "JHU:tunisia+Algeria"))
+    assert some.regions == ("Tunisia", "Algeria")
+    assert_array_equal(some.target, whole.select(some.regions).target)
+    with pytest.raises(epivane.EpivaneError, match="Unknown region 'Tunis'"):
+        epivane.load("sample", donors="jhu:Tunis")
 
 
 def test_a_study_of_borrowing_lends_the_sources_own_regions(real_data):

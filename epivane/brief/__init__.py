@@ -76,11 +76,7 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
         "rows": rows,
         "sections": sections,
         "is_crowded": sum(len(line) for lines in sections.values() for line in lines) > _ROOMY,
-        "credits": [
-            f"{each.source.title}. {each.source.attribution}" if each.source else "The author's own table."
-            for each in (dataset, situation.donors)
-            if each
-        ],
+        "credits": [each.credit for each in (dataset, situation.donors) if each],
         "notes": _few(list(dataset.notes)),
         "fingerprint": dataset.fingerprint_until(situation.origin),
     }

@@ -85,7 +85,7 @@ def forecast(
     elif format is Format.XLSX:
         raise InputError("A workbook needs --out FILE.xlsx.")
     dataset = fetch_dataset(source, as_reading(signal, read, column, only))
-    lenders = fetch_donors(donors)
+    lenders = fetch_donors(dataset, donors)
     with progress_bar("Training") as progress:
         result = api.forecast(
             dataset,
@@ -132,7 +132,7 @@ def write_brief(
         raise InputError(f"There is no folder {out.parent}.")
     work = read_project(project) if project else read_kept() if scenario else Project()
     dataset = fetch_dataset(source, as_reading(signal, read, column, only))
-    lenders = fetch_donors(donors)
+    lenders = fetch_donors(dataset, donors)
     situation = api.situation(dataset, signal=signal, as_of=as_of, step=step, horizon=horizon, donors=lenders)
     saved = work.scenario_for(scenario, situation) if scenario else None
     chosen = dataset.find_regions(regions or [saved.region if saved else dataset.default_region])
@@ -181,8 +181,9 @@ def backtest(
     files = files_among(forecasts or ())
     for name in BACKTEST_FILES:
         check_not_input(out / name, source, donors, *map(str, files))
+    dataset = fetch_dataset(source, as_reading(signal, read, column, only))
     study = api.comparison(
-        fetch_dataset(source, as_reading(signal, read, column, only)),
+        dataset,
         models or MODELS_COMPARED,
         seed,
         files,
@@ -194,7 +195,7 @@ def backtest(
         step=step,
         horizon=horizon,
         refit_every=refit_every,
-        donors=fetch_donors(donors),
+        donors=fetch_donors(dataset, donors),
     )
     rounds, blocks = study.rounds, []
     study.jobs()  # an unknown model is refused before the folder is made

@@ -7,8 +7,8 @@ import typer
 from epivane.cli.progress import progress_bar
 from epivane.core.errors import InputError
 from epivane.sources.catalog import SERIES_SOURCES
-from epivane.sources.dataset import Dataset
-from epivane.sources.opening import is_no_donors, open_dataset
+from epivane.sources.dataset import NO_DONORS, Dataset
+from epivane.sources.opening import open_dataset, open_donors
 from epivane.sources.reading.choices import ROLES, Reading
 
 SourceArgument = Annotated[
@@ -18,7 +18,8 @@ SourceArgument = Annotated[
 SignalOption = Annotated[str | None, typer.Option(help="What is counted. Default: cases, or the only one.")]
 RegionOption = Annotated[list[str] | None, typer.Option("--region", help="Repeat for several. Default: all.")]
 DonorsOption = Annotated[
-    str | None, typer.Option(help="Another source to learn from too, or none. Default: ili for flu.")
+    str | None,
+    typer.Option(help="A source to learn from too, as jhu or jhu:Tunisia+Algeria, or none. Default: ili for flu."),
 ]
 HorizonOption = Annotated[int, typer.Option(help="Up to 8 weeks or months, or 56 days.")]
 ModelOption = Annotated[str, typer.Option(help="`epivane models` lists them.")]
@@ -52,5 +53,6 @@ def fetch_dataset(source: str, reading: Reading | None = None) -> Dataset:
         return open_dataset(source, progress, reading)
 
 
-def fetch_donors(donors: str | None) -> Dataset | str | None:
-    return donors if donors is None or is_no_donors(donors) else fetch_dataset(donors)
+def fetch_donors(dataset: Dataset, donors: str | None) -> Dataset | str:
+    with progress_bar(f"Downloading {donors}") as progress:
+        return open_donors(dataset, donors, progress) or NO_DONORS

@@ -1,8 +1,8 @@
 """Regions by regular dates: what every model is given."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,8 @@ class Panel:
     ceilings: Floats | None = None  # (regions,): what no value can exceed, such as the population
     donors: Panel | None = None  # other series to learn from, at the same step
     is_lent: bool = False  # to other regions, so that it counts in training for as much as donors do
+    # How a loaded panel stood at an earlier date, before later reports repaired it. `replace` leaves this behind.
+    known_at: Callable[[pd.Timestamp], Panel] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", {name: read_only(array) for name, array in self.values.items()})
@@ -70,10 +72,10 @@ class Panel:
             raise NotEnoughDataError(f"The data starts on {self.dates[0].date()}, after {date.date()}.")
         donors = self.donors.until(date) if self.donors and self.donors.dates[0] <= date else None
         values = {name: array[:, :end] for name, array in self.values.items()}
-        return replace(self, dates=self.dates[:end], values=values, donors=donors)
+        return self._part(dates=self.dates[:end], values=values, donors=donors)
 
     def only(self, signal: str) -> Self:
-        return replace(self, values={signal: self.values[signal]}, signal=signal)
+        return self._part(values={signal: self.values[signal]}, signal=signal)
 
     def select(self, regions: Sequence[str]) -> Self:
         rows = pd.Index(self.regions).get_indexer(pd.Index(regions))
@@ -81,9 +83,21 @@ class Panel:
             raise InputError(f"The panel has no region {regions[int(rows.argmin())]!r}.")
         values = {name: array[rows] for name, array in self.values.items()}
         ceilings = None if self.ceilings is None else self.ceilings[rows]
-        return replace(self, regions=tuple(regions), values=values, ceilings=ceilings)
+        return self._part(regions=tuple(regions), values=values, ceilings=ceilings)
+
+    def with_donors(self, donors: Panel | None) -> Self:
+        return self._part(donors=donors)
+
+    def remembering(self, known_at: Callable[[pd.Timestamp], Panel] | None) -> Self:
+        object.__setattr__(copy := replace(self), "known_at", known_at)
+        return copy
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each region and date, with a column for each signal."""
         index = pd.MultiIndex.from_product([list(self.regions), self.dates], names=["region", "date"])
         return pd.DataFrame({name: array.ravel() for name, array in self.values.items()}, index).reset_index()
+
+    def _part(self, **changes: Any) -> Self:
+        """The values are its own still, so `known_at` holds for them."""
+        object.__setattr__(part := replace(self, **changes), "known_at", self.known_at)
+        return part

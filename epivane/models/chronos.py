@@ -13,8 +13,7 @@ from epivane.core.panel import Panel
 from epivane.core.quantiles import SCORES, normal_scores, value_at_score
 from epivane.core.steps import Step
 from epivane.models.base import Model, Parameters, Projection, random_walk_correlation
-from epivane.models.curves import STEPS, Curves
-from epivane.models.daily import in_days
+from epivane.models.curves import STEPS, Curves, to_horizon
 
 WEIGHTS = "amazon/chronos-2"  # on Hugging Face
 _REGIONS_AT_ONCE = 100  # which inform each other's forecasts
@@ -40,9 +39,7 @@ class Chronos(Model):
             logs[started] = [output[0].T.numpy() for output in outputs]
         logs = value_at_score(np.sort(logs), normal_scores(pipeline.quantiles), SCORES)
         quantiles = np.expm1(logs).clip(min=0) / curves.scale
-        if history.step is Step.DAY:
-            return in_days(Projection(quantiles, random_walk_correlation(STEPS)), history, horizon)
-        return Projection(quantiles[:, :horizon], random_walk_correlation(horizon))
+        return to_horizon(quantiles, random_walk_correlation(STEPS), history, horizon)
 
 
 @cache

@@ -30,6 +30,13 @@ def logged(values: Floats, scale: float) -> Floats:
     return np.log1p(scale * values.clip(min=0))
 
 
+def to_horizon(quantiles: Floats, correlation: Floats, history: Panel, horizon: int) -> Projection:
+    """From all `STEPS` weeks or months, to the history's own periods."""
+    if history.step is Step.DAY:
+        return in_days(Projection(quantiles, correlation), history, horizon)
+    return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon])
+
+
 @dataclass(frozen=True)
 class Curves:
     """log(1 + count), in weeks or months. Days are summed to weeks."""
@@ -76,10 +83,7 @@ class Curves:
         self, median: Floats, spread: Floats, correlation: Floats, history: Panel, horizon: int
     ) -> Projection:
         """From forecasts of the latest `targets`: medians (regions, steps, 1), and each knot's distance from them."""
-        quantiles = self._counts(median, spread)
-        if history.step is Step.DAY:
-            return in_days(Projection(quantiles, correlation), history, horizon)
-        return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon])
+        return to_horizon(self._counts(median, spread), correlation, history, horizon)
 
     def reach(self, row: int, weeks: int) -> tuple[float, Floats]:
         """A region's median change, `weeks` or months after the origin, is the first + medians @ the second."""

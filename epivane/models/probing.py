@@ -111,7 +111,7 @@ class Probe:
             usable, inputs = examples(curves), self.network.read(curves, lead)
             return inputs[usable].reshape(-1, self.window.size)[:, newest], curves.logs[usable]
 
-        real, sizes = map(np.concatenate, zip(*map(seen, sources, leads, strict=False), strict=True))
+        real, sizes = map(np.concatenate, zip(*map(seen, sources, leads, strict=True), strict=True))
         simulated, _ = seen(self.curves.simulated(np.random.default_rng(self.network.seed)), 0)
         alike = real[sizes >= self.curves.logs[self.latest] - _LIKE_SIZE]
         today = self.window.ravel()[newest]

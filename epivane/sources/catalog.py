@@ -64,13 +64,15 @@ def _flu_file(path: str) -> PublishedFile:
 
 
 _POPULATIONS = _jhu_file("UID_ISO_FIPS_LookUp_Table.csv")
+# Its terms ask for this name and this address.
+_JHU_CREDIT = "Johns Hopkins University (JHU CSSE COVID-19 Data, github.com/CSSEGISandData/COVID-19)"
 _COVID = {"cases": "cases", "deaths": "deaths"}
 
 _SOURCES = (
     Source(
         name="sample",
         title="Sample: US COVID-19 deaths",
-        credit="Johns Hopkins University CSSE, as packaged in Salesforce's ai-economist",
+        credit=f"{_JHU_CREDIT}, as packaged in Salesforce's ai-economist",
         licence="CC BY 4.0; BSD-3-Clause",
         files=(),
         import_scripts=("sample",),
@@ -81,7 +83,7 @@ _SOURCES = (
     Source(
         name="jhu",
         title="COVID-19, countries (JHU)",
-        credit="Johns Hopkins University CSSE",
+        credit=_JHU_CREDIT,
         licence="CC BY 4.0",
         files=(
             *(

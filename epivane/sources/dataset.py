@@ -12,7 +12,7 @@ import pandas as pd
 
 from epivane.core.arrays import Floats, Integers, at, lagged, previous_index
 from epivane.core.errors import InputError
-from epivane.core.names import match_name
+from epivane.core.names import listed, match_name
 from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.catalog import Source
@@ -54,16 +54,26 @@ class Dataset:
     may_be_unfinished: bool = False  # its last period; publishers of the public sources wait for theirs to end
     unrepaired: tuple[Unrepaired, ...] = ()
     usual_donors: Dataset | None = None  # what its forecasts also learn from, unless told otherwise
+    is_narrowed: bool = False  # to some of its source's regions
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
         """A panel from `epivane.load` may carry donors, which are then its usual ones."""
         donors = cls.of(panel.donors) if panel.donors else None
-        return cls(replace(panel, donors=None), dict.fromkeys(panel.regions, Place()), usual_donors=donors)
+        return cls(panel.with_donors(None), dict.fromkeys(panel.regions, Place()), usual_donors=donors)
 
     @property
     def name(self) -> str:
-        return self.source.name if self.source else "your table"
+        """As a call would name it."""
+        if not self.source:
+            return "your table"
+        return f"{self.source.name}:{'+'.join(self.places)}" if self.is_narrowed else self.source.name
+
+    @property
+    def credit(self) -> str:
+        if not self.source:
+            return "The author's own table."
+        return f"{self.source.title}{f': {listed(self.places)}' * self.is_narrowed}. {self.source.attribution}"
 
     @property
     def is_private(self) -> bool:
@@ -107,6 +117,7 @@ class Dataset:
         marks = (self.marks[name][:, : len(panel.dates)] for name in sorted(self.marks))
         versions = (array for each in self.versions.values() for array in (each.version, each.cell, each.value))
         digest.update(repr(self.unrepaired).encode() * bool(self.unrepaired) + b"?" * self.may_be_unfinished)
+        digest.update(b"loaded" * bool(panel.known_at))
         for array in (*panel.values.values(), *running, panel.ceilings, *marks, *versions):
             # NaN's bits differ from one kind of processor to another.
             digest.update(b"" if array is None else np.where(np.isnan(array), -np.inf, array).tobytes())
@@ -146,6 +157,18 @@ class Dataset:
     def only(self, signal: str) -> Self:
         """Without the other signals, which `history` would repair too."""
         return replace(self, panel=self.panel.only(signal))
+
+    def narrowed(self, typed: Iterable[str]) -> Self:
+        """Some regions of a public source, to lend to another. A total is then a region like any other."""
+        regions = self.find_regions(typed)
+        rows = [self.panel.regions.index(region) for region in regions]
+        return replace(
+            self,
+            panel=self.panel.select(regions),
+            places={region: replace(self.places[region], is_total=False) for region in regions},
+            totals={name: totals[rows] for name, totals in self.totals.items()},
+            is_narrowed=True,
+        )
 
     def as_first_published(self, signal: str, date: pd.Timestamp) -> Self:
         """The first version of the data in which `signal` reached this date."""

@@ -1,6 +1,7 @@
 """What a model is given: a dataset cut at the origin, then repaired, then summed to the forecast's step."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,11 @@ def find_origin(dataset: Dataset, signal: str, step: Step, as_of: pd.Timestamp |
 
 def as_known(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp) -> Dataset:
     """Without later revisions, where the data has versions. The latest origin has them all."""
+    if known_at := (panel := dataset.panel).known_at:
+        known = known_at(origin).select(panel.regions)
+        return replace(
+            dataset, panel=replace(known, values={name: known.values[name] for name in panel.values}, signal=signal)
+        )
     if dataset.versions and origin < origins(dataset, signal, step)[-1]:
         return dataset.as_first_published(signal, origin)
     return dataset
@@ -104,3 +110,9 @@ def history(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp, don
         raise NotEnoughDataError(f"The donors' data starts after the forecast's origin, {origin.date()}.")
     donor_signal = signal if signal in donors.panel.values else donors.find_signal(None)
     return replace(panel, donors=history(donors, donor_signal, step, origin))
+
+
+def reusable(panel: Panel, dataset: Dataset, donors: Dataset | None) -> Panel:
+    """A `history` that can serve as a source. An earlier origin is then repaired afresh, and not with hindsight."""
+    lent = reusable(panel.donors, donors, None) if panel.donors and donors else None
+    return panel.with_donors(lent).remembering(partial(history, dataset, panel.signal, panel.step))

@@ -29,8 +29,8 @@ def show_credits(*sources: Source, donors: Dataset | None = None) -> None:
 
 
 def show_donors(donors: Dataset | None) -> None:
-    if donors and (source := donors.source):
-        st.caption(literal(f"Networks also learn from the past of: {source.title}. {source.attribution}"))
+    if donors:
+        st.caption(literal(f"Networks also learn from the past of: {donors.credit}"))
 
 
 def show_python(study: Study[Any]) -> None:

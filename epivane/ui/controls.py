@@ -9,7 +9,6 @@ import streamlit as st
 from pandas.tseries.frequencies import to_offset
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from epivane import api
 from epivane.analysis.renewal import DELAYS, DEVIATIONS, SERIAL_INTERVALS, Timing, usual_timing
 from epivane.analysis.scenarios.scenario import SEEDS
 from epivane.analysis.situation import Situation
@@ -87,20 +86,20 @@ def choose_request(link: Link, source: Source, dataset: Dataset, copy: int) -> R
             link, "region", "Regions", dataset, [dataset.default_region], advice, "Choose a region", MOST_REGIONS
         )
         step, origin, horizon = _choose_dates(link, source, dataset, signal)
+        donors = _choose_donors(link, source, dataset, step)
         advice = (
             "The default, three naive forecasts, and the networks of five papers. Some take half a minute to train."
         )
-        donors = _choose_donors(link, source, dataset, step)
         model = choose_model(link, MODELS, advice)
     return Request(data.Selection(dataset, source, copy, signal, step, origin, donors), regions, horizon, model)
 
 
-def choose_situation(link: Link, source: Source, dataset: Dataset) -> Situation:
+def choose_situation(link: Link, source: Source, dataset: Dataset, copy: int) -> Situation:
     signal = choose_signal(link, source)
     region = choose_region(link, dataset, dataset.default_region)
     step, origin, horizon = _choose_dates(link, source, dataset, signal)
-    donors = _choose_donors(link, source, dataset, step) or NO_DONORS
-    return api.situation(dataset, region=region, signal=signal, as_of=origin, step=step, horizon=horizon, donors=donors)
+    donors = _choose_donors(link, source, dataset, step)
+    return data.Selection(dataset, source, copy, signal, step, origin, donors).situation(region, horizon)
 
 
 def lending_sources(dataset: Dataset, step: Step) -> dict[str, str]:
@@ -117,8 +116,14 @@ def _choose_donors(link: Link, source: Source, dataset: Dataset, step: Step) -> 
     advice = "Networks also learn from its outbreaks, up to the as-of date. The Transfer page tests whether that helps."
     name = select(link, "donors", titles, usual, advice, label="Borrow from")
     if name == usual:
-        return dataset.usual_donors
-    return None if name == NO_DONORS else data.open_source(SERIES_SOURCES[name])[0]
+        donors = dataset.usual_donors
+    else:
+        donors = None if name == NO_DONORS else data.open_source(SERIES_SOURCES[name])[0]
+    if not donors:
+        return None
+    advice = "Such as the countries that helped on the Transfer page."
+    regions = choose_regions(link, "lender", "Its regions that lend", donors, [], advice, "All of them")
+    return donors.narrowed(regions) if regions else donors
 
 
 def _choose_dates(link: Link, source: Source, dataset: Dataset, signal: str) -> tuple[Step, pd.Timestamp, int]:

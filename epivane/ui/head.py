@@ -25,14 +25,17 @@ class Head:
     copy: int  # tells a refreshed source from the copy before it
     notices: DeltaGenerator
 
-    def settle(self, until: pd.Timestamp, regions: Sequence[str], saved: Sequence[Saved] = ()) -> None:
+    def settle(
+        self, until: pd.Timestamp, regions: Sequence[str], donors: Dataset | None = None, saved: Sequence[Saved] = ()
+    ) -> None:
         """Call after the last widget, with the last date that the page depends on."""
-        revised = sharing.check_data(self.link, self.dataset)
+        datasets = [self.dataset, *([donors] if donors and donors.panel.dates[0] <= until else [])]
+        revised = sharing.check_data(self.link, datasets)
         self.link.write()
         with self.notices:
             sharing.show_notices(self.link, revised)
         with st.sidebar:
-            sharing.offer_link(self.link, self.dataset, min(until, self.dataset.panel.last_date), regions, saved)
+            sharing.offer_link(self.link, datasets, until, regions, saved)
 
 
 def open_page(name: str, question: str | None, most_regions: int | None = None) -> Head:

@@ -30,17 +30,18 @@ OF_SOURCE = (
     "signal", "region", "as_of", "step", "horizon", "units", "counts", "threshold", "from", "to", "donor",
     "donor_source", "focus", "suspect", "trained_until", "event", "on", "lag", "measure", "serial_interval",
     "serial_deviation", "delay", "train_on", "train_from", "train_until", "edit", "transmission", "transmission_from",
-    "reporting", "reporting_from", "donors",
+    "reporting", "reporting_from", "donors", "lender",
 )  # fmt: skip
 # What would mean something else after a change of each of these.
 _DEPENDING = {
     "signal": ("threshold", "counts", "delay", "lag", "edit", "suspect"),
     "step": ("threshold", "edit", "suspect"),
     "as_of": ("suspect",),
+    "donors": ("lender",),
 }
 _OF_REGION = ("event", "suspect")
 _OF_ONE_FORECAST = {"forecast", "explain", "what_if"}  # pages
-_SHARED = ("as_of", "step", "horizon", "donors")  # by those
+_SHARED = ("as_of", "step", "horizon", "donors", "lender")  # by those
 _THRESHOLD = ("threshold", "units", "counts")  # it follows only where it is a count in one period
 _CARRIED = ("data", "annotation", "scenario")  # by a share link, until the view changes
 _PARAMETERS = (
@@ -217,7 +218,8 @@ def _following(page: str, view: View, most_regions: int | None) -> View:
     names = ["source", "signal", "region", *(_SHARED + _THRESHOLD) * ({last_page, page} <= _OF_ONE_FORECAST)]
     names += ["model"] * (page == "explain" and any(MODELS[name].learns for name in following.get("model", ())))
     # An empty choice of regions brings back the page's default.
-    brought = {name: list(filter(None, following[name][:most_regions])) for name in names if name in following}
+    brought = {name: list(filter(None, following[name])) for name in names if name in following}
+    brought["region"] = brought["region"][:most_regions]
     before = st.session_state.get(_LAST_SHOWN, {}).get(page, {})
     changed = [name for name, texts in brought.items() if texts not in (view.get(name, []), before.get(name))]
     stale = [other for name in changed for other in (_DEPENDING | {"region": _OF_REGION}).get(name, ())]

@@ -37,16 +37,16 @@ def shown_annotations() -> Sequence[Annotation]:
     return () if st.session_state.get(_HIDDEN) else work.everything().annotations
 
 
-def check_data(link: Link, dataset: Dataset) -> str | None:
-    """A warning if the link was made from other data."""
-    for text in link.carried("data")[-1:]:
+def check_data(link: Link, datasets: Sequence[Dataset]) -> str | None:
+    """A warning if the link was made from other data. The source is first, and any donors second."""
+    for text, dataset, noun in zip(link.carried("data"), datasets, ("source", "source of the donors"), strict=False):
         try:
             if not (match := re.fullmatch(r"(\w+)\.([\d-]{10})\.([0-9a-f]{16})", text)):
                 raise InputError(f"The data's fingerprint {text!r} is cut off or mistyped, so it could not be checked.")
             until = parse_date(match[2])
-            if match[1] == dataset.name and text != _stamp(dataset, until):
+            if dataset.source and match[1] == dataset.source.name and text != _stamp(dataset, until):
                 return (
-                    f"The source has been revised since this link was made, or one of the two copies is out of date: "
+                    f"The {noun} has been revised since this link was made, or one of the two copies is out of date: "
                     f"its data up to {wording.day(until)} differs. These numbers may not be the sender's."
                 )
         except InputError as error:
@@ -72,9 +72,10 @@ def show_lent() -> None:
 
 
 def offer_link(
-    link: Link, dataset: Dataset, until: pd.Timestamp, regions: Sequence[str], saved: Sequence[Saved]
+    link: Link, datasets: Sequence[Dataset], until: pd.Timestamp, regions: Sequence[str], saved: Sequence[Saved]
 ) -> None:
     """The page depends on the data up to `until`, and compares the `saved` scenarios."""
+    dataset = datasets[0]
     annotations = about(work.everything().annotations, regions, dataset)
     if work.everything().annotations:
         st.toggle(
@@ -92,7 +93,9 @@ def offer_link(
             ):
                 annotations = []
             extras = {"scenario": [_spelled(each) for each in saved], "annotation": list(map(_spelled, annotations))}
-            query = urlencode(link.view | {"data": [_stamp(dataset, until)]} | extras, doseq=True, safe=",:")
+            query = urlencode(
+                link.view | {"data": [_stamp(each, until) for each in datasets]} | extras, doseq=True, safe=",:"
+            )
             if len(query) > LONGEST_LINK:
                 st.markdown("That is too much for a link. Leave something out, or share a project file.")
             else:
@@ -113,7 +116,8 @@ def show_notices(link: Link, revised: str | None) -> None:
 
 
 def _stamp(dataset: Dataset, until: pd.Timestamp) -> str:
-    return f"{dataset.name}.{until.date()}.{dataset.fingerprint_until(until)}"
+    until = min(until, dataset.panel.last_date)
+    return f"{dataset.name.partition(':')[0]}.{until.date()}.{dataset.fingerprint_until(until)}"
 
 
 def _spelled(record: Record) -> str:

@@ -7,8 +7,8 @@ import pytest
 
 from epivane.core.steps import Step
 from epivane.ui.frame import ABOUT_MODELS, PAGES
-from tests.browser.test_jobs import TROUBLE, settled
-from tests.browser.test_pages import choose
+from tests.browser.test_jobs import TROUBLE
+from tests.browser.test_pages import choose, settled
 from tests.browser.test_sharing import go, use_table
 from tests.browser.test_study_pages import MINUTES, answer, open_study
 from tests.invented import frame, waves

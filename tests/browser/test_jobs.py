@@ -15,7 +15,7 @@ from epivane.core.paths import APP_ROOT
 from epivane.papers.catalog import PAPERS
 from epivane.papers.results import judge, recorded, tally
 from epivane.ui.frame import PAGES
-from tests.browser.test_pages import choose, switch
+from tests.browser.test_pages import choose, settled, switch
 from tests.browser.test_question_pages import expect_answer
 from tests.browser.test_sharing import go, send, share_link
 from tests.browser.test_study_pages import MINUTES, answer, downloaded, figure, open_study
@@ -23,10 +23,6 @@ from tests.invented import waves
 from tests.reading.writing import workbook
 
 TROUBLE = "[data-testid=stException], [data-testid=stAlertContentError]"
-
-
-def settled(page):
-    page.locator("[data-test-script-state=notRunning]").wait_for()
 
 
 def brief_of(page, expect):
@@ -50,11 +46,13 @@ def test_a_ministry_takes_its_sheet_to_an_outlook_to_borrowing_and_to_a_brief(
     page.get_by_text("Your own table").wait_for()
     send(page, sheet.name, sheet.read_bytes())
     expect(page.locator(".st-key-reading")).to_contain_text("in 24 regions")
+    page.get_by_role("button", name="No, the dates start their weeks").click()
+    expect(page.locator(".st-key-reading")).to_contain_text("from 11 June 2022")
     page.get_by_role("button", name="It counts cases").click()
     expect(page.locator(".st-key-reading")).to_contain_text("Weekly cases")
     page.get_by_role("button", name="Use this table").click()
     page.get_by_role("button", name="Forecast it").click()
-    table = epivane.read(sheet, rename="cases")
+    table = epivane.read(sheet, rename="cases", weeks="starting")
     region = epivane.situation(table).region
     alone = wording.number(epivane.forecast(table, regions=region).median[0, -1])
     expect(page.get_by_text("Expect about")).to_contain_text(f"Expect about {alone} cases")
@@ -67,12 +65,17 @@ def test_a_ministry_takes_its_sheet_to_an_outlook_to_borrowing_and_to_a_brief(
 
     go(page, "Forecast")
     choose(page, "Borrow from", "JHU")
-    borrowing = wording.number(epivane.forecast(table, regions=region, donors="jhu").median[0, -1])
-    assert borrowing != alone
+    from_all, borrowing = (
+        wording.number(epivane.forecast(table, regions=region, donors=donors).median[0, -1])
+        for donors in ("jhu", "jhu:Tunisia")
+    )
+    assert len({alone, from_all, borrowing}) == 3
+    expect(page.get_by_text("Expect about")).to_contain_text(f"Expect about {from_all} cases")
+    choose(page, "Its regions that lend", "Tunisia")
     expect(page.get_by_text("Expect about")).to_contain_text(f"Expect about {borrowing} cases")
     brief = brief_of(page, expect)
     assert f"Expect about {borrowing} cases in {region}" in brief
-    assert "Johns Hopkins" in brief
+    assert "(JHU): Tunisia. From Johns Hopkins" in brief
     assert "District" not in page.url
 
 

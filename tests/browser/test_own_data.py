@@ -12,7 +12,7 @@ import epivane
 from benchmarks.server import SHARED_APP, serve
 from epivane.core.export import to_csv
 from epivane.core.paths import APP_ROOT
-from tests.browser.test_pages import choose, metric, switch
+from tests.browser.test_pages import choose, metric, settled, switch
 from tests.browser.test_sharing import go, send, use_table
 from tests.browser.test_study_pages import MINUTES, answer, downloaded, figure, open_study
 from tests.invented import frame, waves
@@ -29,7 +29,7 @@ def test_questions_are_answered_and_a_column_is_corrected_on_the_page(page, expe
     reading = page.locator(".st-key-reading")
     expect(reading).to_contain_text("Daily beds from 1 January 2021 to 12 January 2021, in 1 region.")
     expect(page.get_by_role("combobox", name="beds")).to_have_value("New counts")
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     choose(page, "beds", "A level")
     expect(reading).to_contain_text("Read as levels")
     page.get_by_role("button", name="Use this table").click()

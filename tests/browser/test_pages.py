@@ -17,6 +17,10 @@ def metric(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue").first
 
 
+def settled(page):
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+
+
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=re.compile(label))
     box.click()

@@ -7,7 +7,7 @@ import pytest
 import epivane
 from epivane.papers.experiments import pandianchery
 from epivane.papers.presets import PRESETS
-from tests.browser.test_pages import choose, metric, switch
+from tests.browser.test_pages import choose, metric, settled, switch
 from tests.browser.test_study_pages import MINUTES, answer, downloaded, expect_table, figure
 
 OHIO = "source=sample&region=Ohio&as_of=2020-11-14"
@@ -137,7 +137,7 @@ def test_the_brief_opens_with_no_network_and_prints_on_one_page(page, expect, of
     expect(button).to_be_enabled()
     sentence = page.get_by_text("Expect about").inner_text()
     chance = metric(page, "Chance of passing").inner_text()
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     with page.expect_download() as download:
         button.click()
     download.value.save_as(tmp_path / "brief.html")

@@ -11,6 +11,7 @@ import pytest
 import epivane
 from benchmarks.server import SHARED_APP, processes_of, serve
 from epivane.core.paths import APP_ROOT
+from tests.browser.test_pages import settled
 from tests.browser.test_sharing import add_annotation, annotate, go
 from tests.browser.test_study_pages import answer
 from tests.waiting import wait_until
@@ -117,7 +118,7 @@ def test_the_command_line_runs_beside_the_app_which_outlives_its_workspace(page,
 
         page.goto(server + ANNOTATIONS.replace("sample", "nyt"))
         annotate(page, expect, "Saved", "2021-03-01")
-        page.locator("[data-test-script-state=notRunning]").wait_for()
+        settled(page)
         shutil.rmtree(home)
         go(page, "Project")
         expect(page.get_by_text("has been removed. This tab still has your work")).to_be_visible()

@@ -7,7 +7,7 @@ import pytest
 import epivane
 from benchmarks.server import SHARED_APP, serve
 from epivane.core.paths import APP_ROOT
-from tests.browser.test_pages import choose, switch
+from tests.browser.test_pages import choose, settled, switch
 from tests.browser.test_question_pages import OHIO, enter_date, expect_answer
 from tests.browser.test_study_pages import answer, downloaded, figure
 from tests.invented import flu_files, frame, waves
@@ -37,7 +37,7 @@ def go(page, name):
 
 
 def send(page, name, content):
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
 
@@ -65,7 +65,7 @@ def marks(page, text):
 
 
 def share_link(page):
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     if not page.locator(".st-key-share").is_visible():
         page.get_by_role("button", name="Share").click()
     return page.locator(".st-key-share code")
@@ -175,7 +175,7 @@ def test_an_upload_is_one_viewers_own_until_they_hand_over_its_project_file(page
     go(colleague, "Project")
     expect(answer(colleague)).to_contain_text("0 uploads")
     go(page, "Project")
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the project file").click()
     content = download.value.path().read_bytes()

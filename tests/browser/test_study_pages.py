@@ -7,7 +7,7 @@ import epivane
 from benchmarks.server import serve
 from epivane.papers.presets import PRESETS
 from epivane.ui.budget import SHARED
-from tests.browser.test_pages import choose, switch
+from tests.browser.test_pages import choose, settled, switch
 
 MINUTES = 60_000
 EVERY_MODEL = "".join(f"&model={name}" for name in epivane.MODELS if name != "baseline")
@@ -56,7 +56,7 @@ def answer(page):
 
 
 def downloaded(page, button):
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     with page.expect_download() as download:
         button.click()
     return pd.read_csv(download.value.path())
@@ -128,7 +128,7 @@ def test_compare_on_flu_with_every_view(page, expect, online, real_data):
     expect_figures(page, expect, "Calibration", "Calibration", "Coverage through a wave")
     expect_table(page, "Coverage through a wave", result.by_phase)
     expect_figures(page, expect, "Forecasts", "Forecasts over what happened")
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    settled(page)
     expect(figure(page, "Forecasts over what happened").locator("svg.marks")).to_have_count(4)
     page.get_by_test_id("stVegaLiteChart").first.hover()
     with page.expect_download() as picture:

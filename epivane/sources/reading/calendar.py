@@ -19,6 +19,7 @@ class Calendar(NamedTuple):
     dates: pd.DatetimeIndex
     periods: Integers  # of each row
     notes: list[str]
+    alternatives: dict[str, dict[str, str]]
 
 
 def strays(days: np.ndarray, reading: Reading) -> Mask:
@@ -52,6 +53,7 @@ def find_calendar(days: np.ndarray, step: Step | None, name: str, reading: Readi
             "to 2199. Is a year mistyped?"
         )
     notes, is_spelled, step = [], step is not None, step or _step(seen)
+    alternatives = {}
     if step is Step.MONTH:
         seen += pd.offsets.MonthEnd(0)
     elif step is Step.WEEK and not is_spelled:
@@ -59,13 +61,12 @@ def find_calendar(days: np.ndarray, step: Step | None, name: str, reading: Readi
             seen += pd.Timedelta(days=WEEK - 1)
             notes.append("The dates start their weeks. Each week is now dated by its last day.")
         elif first.weekday() in (0, 6) and not (reading.weeks or vocabulary.WEEK_END.search(name)):
-            notes.append(
-                f"Each {first.day_name()} is taken as its week's last day. If it is the first, say weeks=starting."
-            )
+            notes.append(f"Each {first.day_name()} is taken as its week's last day.")
+            alternatives["the dates start their weeks"] = {"weeks": "starting"}
     dates = step.dates(seen[0], round((seen[-1] - seen[0]).days / step.days) + 1)
     if ((periods := dates.get_indexer(seen)) < 0).any():
         raise InputError(f"The weeks do not all end on one weekday: see {seen[periods < 0][0].date()}.")
-    return Calendar(step, dates, periods[codes], notes)
+    return Calendar(step, dates, periods[codes], notes, alternatives)
 
 
 def _step(seen: pd.DatetimeIndex) -> Step:

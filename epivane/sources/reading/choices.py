@@ -44,7 +44,7 @@ class Question(InputError):
 
     def __init__(self, text: str, answers: Mapping[str, Mapping[str, Any]]) -> None:
         self.text, self.answers = text, answers
-        options = "; ".join(f"{_as_option(answer)} ({title})" for title, answer in list(answers.items())[:8])
+        options = "; ".join(f"{as_option(answer)} ({title})" for title, answer in list(answers.items())[:8])
         super().__init__(f"{text} Settle it with {options}. In Python these are keywords of epivane.read.")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -54,7 +54,7 @@ class Question(InputError):
 REPEAT = {"a blank repeats the cell above": {"blanks": "repeat"}}
 
 
-def _as_option(answer: Mapping[str, Any]) -> str:
+def as_option(answer: Mapping[str, Any]) -> str:
     return " ".join(
         f"{_BY_COLUMN.get(name, '--read')} {shlex.quote(f'{key}={value}')}"
         for name, given in answer.items()

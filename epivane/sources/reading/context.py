@@ -20,6 +20,7 @@ class Context:
     def __init__(self, table: Table, reading: Reading, limits: Limits) -> None:
         self.table, self.reading, self.limits, self.notes = table, reading, limits, list(table.notes)
         self.columns = [column for column in table.columns if len(column.values)]
+        self.alternatives: dict[str, dict[str, str]] = {}  # to what was taken for granted: a title, and its `Reading`
         names = {folded(column.name): column.name for column in table.columns}
         self.roles: dict[str, str] = {names.get(folded(name), name): role for name, role in reading.columns.items()}
 

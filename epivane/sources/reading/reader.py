@@ -32,6 +32,7 @@ from epivane.sources.reading.wide import made_long
 class Understood:
     dataset: Dataset
     roles: dict[str, str]  # of each column, and of each signal that has no column of its own
+    alternatives: dict[str, dict[str, str]]  # other readings that are worth offering, as a `Question`'s answers
 
 
 def read_table(table: Table, reading: Reading, limits: Limits = LOCAL) -> Understood:
@@ -61,6 +62,7 @@ def read_table(table: Table, reading: Reading, limits: Limits = LOCAL) -> Unders
     step = step or (line_list_step(days) if layout.is_line_list else None)
     context.calendar = find_calendar(days, step, dating.date.words, reading, limits)
     context.notes += context.calendar.notes
+    context.alternatives |= context.calendar.alternatives
     return _dataset(context, columns, versions)
 
 
@@ -120,7 +122,7 @@ def _dataset(context: Context, columns: list[Column], versions: np.ndarray | Non
         may_be_unfinished=True,
         unrepaired=(EVERYTHING,) * bool(reading.repairs),
     )
-    return Understood(dataset, roles)
+    return Understood(dataset, roles, context.alternatives)
 
 
 def _populations(context: Context) -> dict[str, float]:

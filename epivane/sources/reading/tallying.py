@@ -43,7 +43,8 @@ def tally(
             np.tile(is_incomplete, copies),
         )
         counts, count = [Column.stacked(VALUE, layout.values)], count * copies
-        context.notes.append("Each column of numbers is read as a region. If they are signals, say layout=signals.")
+        context.notes.append("Each column of numbers is read as a region.")
+        context.alternatives["the columns are signals"] = {"layout": "signals"}
     else:
         named, counts = layout.regions, chosen_values(context)
     regions, notes = with_one_spelling(_regions(context, named, count), None if layout.is_line_list else keys["period"])
@@ -115,9 +116,8 @@ def _without_totals(context: Context, rows: Rows, regions: Column) -> tuple[Rows
     is_total = regions.matching(vocabulary.TOTAL_REGION)
     is_total &= not (context.reading.totals or (is_total | is_blank).all())
     if is_total.any():
-        context.notes.append(
-            f"{regions.text_at(int(is_total.argmax()))!r} was left out as a total. To keep it, say totals=keep."
-        )
+        context.notes.append(f"{regions.text_at(int(is_total.argmax()))!r} was left out as a total.")
+        context.alternatives["the total is a region too"] = {"totals": "keep"}
     if not (is_left_out := is_total | is_blank).any():
         return rows, regions
     regions, rows = regions.take(~is_left_out), rows.take(~is_left_out)

@@ -142,17 +142,14 @@ def _review(file: UploadedFile) -> None:
 def _show_outcome(draft: _Draft, file: UploadedFile) -> None:
     if isinstance(question := draft.outcome, Question):
         st.warning(f"**{literal(question.text)}** Which is meant?", icon=":material/help:")
-        with st.container(horizontal=True):
-            for place, (title, answer) in enumerate(question.answers.items()):
-                st.button(literal(title), key=f"answer-{draft.edition}-{place}", on_click=draft.answer, args=(answer,))
+        _offer_answers(draft, question.answers)
     elif isinstance(draft.outcome, Understood):
         dataset = draft.outcome.dataset
         st.markdown(f"**{literal(extent(dataset))}**\n" + "".join(f"\n- {literal(note)}" for note in dataset.notes))
+        _offer_answers(draft, {f"No, {title}": answer for title, answer in draft.outcome.alternatives.items()})
         if dataset.panel.signal == VALUE:
             st.markdown("The table does not say what it counts. R and changes in transmission need to know:")
-            with st.container(horizontal=True):
-                for noun in ("cases", "admissions", "deaths"):
-                    st.button(f"It counts {noun}", on_click=draft.answer, args=({"rename": noun},))
+            _offer_answers(draft, {f"It counts {noun}": {"rename": noun} for noun in ("cases", "admissions", "deaths")})
         if st.button("Use this table", type="primary"):
             with shown_errors():
                 with suppress(SourceError):  # they serve only for rates, which are then not on offer
@@ -163,6 +160,12 @@ def _show_outcome(draft: _Draft, file: UploadedFile) -> None:
                 made(f"It is now among every page's sources, as {name}.")
     else:
         show_error(str(draft.outcome))
+
+
+def _offer_answers(draft: _Draft, answers: Mapping[str, Mapping[str, Any]]) -> None:
+    with st.container(horizontal=True):
+        for title, answer in answers.items():
+            st.button(literal(title), key=f"answer-{draft.edition}-{title}", on_click=draft.answer, args=(answer,))
 
 
 def _forget(file: UploadedFile) -> None:

@@ -71,7 +71,7 @@ _MORE_COLUMNS = {
 
 def report[Result: Answered](setup: Setup, study: Study[Result], show: Callable[[Result], None]) -> None:
     """Run `study`, and have `show` draw its figures as soon as there are scores."""
-    setup.write_link()
+    setup.write_link(study.rounds.donors)
     result, is_whole = follow(study)
     if result is None or not (is_whole or result.has_news):
         return

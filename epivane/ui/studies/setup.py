@@ -33,10 +33,10 @@ class Setup:
     def link(self) -> Link:
         return self.head.link
 
-    def write_link(self) -> None:
+    def write_link(self, donors: Dataset | None) -> None:
         """Call after the last widget."""
         rounds = self.rounds
-        self.head.settle(rounds.step.dates_after(rounds.origins[-1], rounds.horizon)[-1], rounds.scored_regions)
+        self.head.settle(rounds.step.dates_after(rounds.origins[-1], rounds.horizon)[-1], rounds.scored_regions, donors)
 
     def focus(self, label: str = "Region shown", without: Sequence[str] = ()) -> str:
         """One of the scored regions. The default is the most populous."""
