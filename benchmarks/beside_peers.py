@@ -41,8 +41,8 @@ ONE_FIT, MANY_FITS = "one fit", ("36 states, each alone", "26 origins", "4 windo
 
 
 def weekly(source: str) -> Panel:
-    """Cases alone, and no total, so that all libraries have the same data."""
-    return epivane.load(source, regions=epivane.read(source).parts).only("cases")
+    """Cases alone, with no total and repaired once, so that all libraries have the same data."""
+    return epivane.load(source, regions=epivane.read(source).parts).only("cases").remembering(None)
 
 
 class Task:

@@ -13,13 +13,14 @@ from epivane.analysis.outlook import summed_quantiles
 from epivane.core.quantiles import interval, normal_scores
 from epivane.core.steps import Step
 from epivane.evaluation.scores import covers, log_score
+from epivane.models import network
 from epivane.models.calibration import step_correlation, stretches
 from epivane.models.catalog import DEFAULT_MODEL
 from epivane.models.curves import Curves
 from epivane.models.features import INPUTS, features
 from epivane.models.restaging import restaged, stretch_between
 from lightning_modules.losses import pinball_loss
-from tests.invented import panel, waves
+from tests.invented import briefly, panel, waves
 
 MODEL = epivane.MODELS[DEFAULT_MODEL]
 
@@ -177,3 +178,14 @@ def test_it_beats_the_hub_ensemble_on_real_rounds(hub_rounds, real_data, task):
     scores = rounds.score(*rounds.replay(DEFAULT_MODEL, every=3))
     assert scores["log ÷ hub"] < 1
     assert 0.9 <= scores["95% held"] <= 0.98
+
+
+def test_a_fits_module_is_built_once_and_goes_with_the_fit():
+    history, model = panel(waves(2, 20)), briefly(epivane.MODELS["indrnn"], 5)
+    first, second = (replace(model, seed=seed).fit(history, 4) for seed in (0, 1))
+    before = set(network._RESTORED)
+    forecasts = [fitted.predict(history).quantiles for fitted in (first, second, first)]
+    assert (forecasts[0] == forecasts[2]).all() and (forecasts[0] != forecasts[1]).any()
+    assert len(set(network._RESTORED) - before) == 2
+    del first, second
+    assert set(network._RESTORED) <= before

@@ -32,7 +32,7 @@ class Panel:
         object.__setattr__(self, "values", {name: read_only(array) for name, array in self.values.items()})
         if not self.regions or len(set(self.regions)) != len(self.regions):
             raise InputError("A panel needs at least one region, each named once.")
-        if self.dates.empty or not (self.dates == self.step.dates(self.dates[0], len(self.dates))).all():
+        if self.dates.empty or not self.step.separates(self.dates):
             raise InputError(f"A panel's dates must be one {self.step} apart.")
         if self.signal not in self.values:
             raise InputError(f"The panel has no signal {self.signal!r}.")
@@ -78,9 +78,10 @@ class Panel:
         return self._part(values={signal: self.values[signal]}, signal=signal)
 
     def select(self, regions: Sequence[str]) -> Self:
-        rows = pd.Index(self.regions).get_indexer(pd.Index(regions))
-        if (rows < 0).any():
-            raise InputError(f"The panel has no region {regions[int(rows.argmin())]!r}.")
+        known = {region: row for row, region in enumerate(self.regions)}
+        if unknown := [region for region in regions if region not in known]:
+            raise InputError(f"The panel has no region {unknown[0]!r}.")
+        rows = [known[region] for region in regions]
         values = {name: array[rows] for name, array in self.values.items()}
         ceilings = None if self.ceilings is None else self.ceilings[rows]
         return self._part(regions=tuple(regions), values=values, ceilings=ceilings)

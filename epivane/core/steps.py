@@ -3,6 +3,7 @@
 import datetime
 from enum import StrEnum
 
+import numpy as np
 import pandas as pd
 
 from epivane.core.errors import InputError
@@ -54,6 +55,12 @@ class Step(StrEnum):
 
     def dates(self, first: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
         return pd.date_range(first, periods=periods, freq=self.frequency, unit="s")
+
+    def separates(self, dates: pd.DatetimeIndex) -> bool:
+        """Whether each is one step after the last. Making the dates to compare with is slow, so only months do."""
+        if self is Step.MONTH:
+            return bool((dates == self.dates(dates[0], len(dates))).all())
+        return bool((np.diff(dates.to_numpy()) == np.timedelta64(int(self.days), "D")).all())
 
     def dates_after(self, origin: pd.Timestamp, periods: int) -> pd.DatetimeIndex:
         return self.dates(origin, periods + 1)[1:]

@@ -1,7 +1,8 @@
 """What every network in the catalog gets: log counts, changes as targets, and calibrated quantiles."""
 
+import weakref
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -33,6 +34,7 @@ _UNITS_AT_ONCE, _MOST_AT_ONCE = 1300, 18
 # Errors grow with the step, and the first steps matter most.
 _STEP_WEIGHTS: Floats = np.arange(1, STEPS + 1, dtype=np.float64) ** -1.3
 _TUNING_SHARE = 0.1  # of training's steps, and of its rate
+_RESTORED: dict[Hashable, Forecaster] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,7 +147,7 @@ class Network(Batched):
             raise InputError(f"This model was fitted on a daily level, and {history.signal} is not one. Fit it again.")
         own = curves_for(parameters, history)
         inputs = self.read(own, int(parameters["lead"][0]))[own.latest]
-        outputs = self.outputs(self.restored(parameters, inputs), inputs)
+        outputs = self.outputs(self._restored_once(parameters, inputs), inputs)
         medians = outputs[..., _MIDDLE, None]
         median = medians.mean(axis=0)
         # The members' disagreement adds to their own spread, as variances do.
@@ -176,6 +178,15 @@ class Network(Batched):
     def restored(self, parameters: Parameters, inputs: Floats) -> Forecaster:
         load_torch()
         return training.restore(self._module(inputs, [self.seed]), parameters)
+
+    def _restored_once(self, parameters: Parameters, inputs: Floats) -> Forecaster:
+        """Building it takes longer than a forecast does, so it is kept for as long as these arrays are."""
+        key = (inputs.shape[1:], *map(id, parameters.values()))
+        if key not in _RESTORED:
+            _RESTORED[key] = self.restored(parameters, inputs)
+            for array in parameters.values():
+                weakref.finalize(array, _RESTORED.pop, key, None)
+        return _RESTORED[key]
 
     def _run(self, module: Forecaster, inputs: Floats, encoded: bool = False) -> Floats:
         return training.run(module, np.broadcast_to(inputs, (self.members, *inputs.shape)), encoded)
