@@ -37,6 +37,7 @@ SHAPES: dict[tuple[str, int], Architecture] = {
     ("transformer", 128): Transformer(),
 }
 RATES = {("lstm", 4): 0.04, ("rnn", 150): 0.005, ("dnn", 128): 0.005, ("transformer", 128): 0.002}  # the catalog's
+TUNED_FROM = pd.date_range("2020-07-04", periods=10, freq="91D")  # every quarter, to October 2022
 ONE_FIT, MANY_FITS = "one fit", ("36 states, each alone", "26 origins", "4 windows", "5 seeds")
 
 
@@ -138,19 +139,20 @@ def networks(python: Path, folder: Path, tasks: Sequence[Task]) -> None:
 
 
 def fine_tuning() -> None:
-    print("| Source | Model | Seconds: head only; from scratch | Share of the time | Error over that from scratch |")
+    print("| Source | Model | Seconds: head only; from scratch | Share of the time | Error over that from scratch; at worst |")
     for source in ("nyt", "jhu"):
         dataset = epivane.read(source)
         for model in ("quantile-network", "indrnn", "lstm"):
             studies = [
                 epivane.FineTuningStudy(epivane.rounds(dataset, start=start, count=13), model, [5])
-                for start in ("2021-09-04", "2022-02-05", "2022-07-02")
+                for start in TUNED_FROM
             ]
-            rows = pd.concat([study.run().updates for study in studies]).groupby("update")[["seconds", "ratio"]].mean()
-            tuned, scratch = rows.loc[HEAD_ONLY], rows.loc[FROM_SCRATCH]
-            share, error = (tuned[name] / scratch[name] for name in ("seconds", "ratio"))
-            both = f"{tuned['seconds']:.2f}; {scratch['seconds']:.2f}"
-            print(f"| {source} | {model} | {both} | {share:.2f} | {error:.2f} |", flush=True)
+            rows = pd.concat([study.run().updates for study in studies]).set_index("update")[["seconds", "ratio"]]
+            tuned, scratch = rows.loc[[HEAD_ONLY]], rows.loc[[FROM_SCRATCH]]
+            share, error = tuned.mean() / scratch.mean()
+            both = f"{tuned['seconds'].mean():.2f}; {scratch['seconds'].mean():.2f}"
+            worst = (tuned["ratio"].to_numpy() / scratch["ratio"].to_numpy()).max()
+            print(f"| {source} | {model} | {both} | {share:.2f} | {error:.2f}; {worst:.2f} |", flush=True)
 
 
 def default_forecast(python: Path, folder: Path) -> None:

@@ -194,6 +194,18 @@ def test_a_cluster_that_loses_a_worker_gives_what_this_machine_does(cluster, tmp
     assert_frame_equal(*(table[~table["metric"].str.contains("seconds")] for table in results), rtol=1e-3)
 
 
+def test_a_search_on_a_cluster_makes_the_same_trials(cluster, tmp_path):
+    dense = find_paper("benyahia").experiments[1].jobs[1]
+    trials = []
+    for scheduler in (cluster, None):
+        (folder := tmp_path / str(len(trials))).mkdir()
+        [found] = running._run_all([(dense, Run(trials=2, folder=folder))], "data", ignore_progress, scheduler, folder)
+        trials += found.tables.values()
+        assert list(folder.glob("*.jsonl"))
+    assert trials[0]["r2"].nunique() == 2
+    assert_frame_equal(*trials, rtol=1e-3)
+
+
 def test_a_scheduler_that_is_not_there_is_named():
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match=r"No Dask scheduler answers at tcp://127\.0\.0\.1"):

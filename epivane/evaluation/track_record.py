@@ -15,7 +15,7 @@ from epivane.models.baselines import Baseline
 from epivane.sources.history import origins
 
 RECENT_ROUNDS = 12
-_ROUNDS_A_FIT = 4  # rounds
+ROUNDS_A_FIT = 4  # rounds
 COLUMNS = ("region", "origin", "step", "score", "baseline_score", "covered")
 
 
@@ -32,13 +32,13 @@ def recent_rounds(now: Rounds) -> list[Rounds]:
             dataset,
             now.signal,
             step,
-            tuple(newest_first[first : first + _ROUNDS_A_FIT][::-1]),
+            tuple(newest_first[first : first + ROUNDS_A_FIT][::-1]),
             step.longest_horizon,
             regions=tuple(dataset.places),
             donors=now.donors,
             known_until=origin,
         )
-        for first in range(0, len(newest_first), _ROUNDS_A_FIT)
+        for first in range(0, len(newest_first), ROUNDS_A_FIT)
     ]
 
 

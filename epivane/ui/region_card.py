@@ -12,7 +12,7 @@ from epivane.charts.fan import fan_chart, fan_table
 from epivane.core.forecast import Forecast
 from epivane.core.steps import Step
 from epivane.evaluation.backtest import data_version
-from epivane.evaluation.track_record import _ROUNDS_A_FIT
+from epivane.evaluation.track_record import ROUNDS_A_FIT
 from epivane.sources.oddities import most_recent
 from epivane.ui import data
 from epivane.ui.controls import Request
@@ -95,7 +95,7 @@ def _show_verdict(request: Request, region: str, training: Training, was_pending
     st.markdown(
         f"**Can you trust it?** {text}{' :gray[Replaying recent rounds…]' * bool(record.pending)}",
         help="Each round is a forecast from an earlier week that used nothing later, retrained every "
-        f"{_ROUNDS_A_FIT} rounds. It is scored against the repaired counts up to the as-of date, by the weighted "
+        f"{ROUNDS_A_FIT} rounds. It is scored against the repaired counts up to the as-of date, by the weighted "
         "interval score on the log scale. The rounds overlap, so they are a rough guide. "
         + data_version(request.selection.dataset),
     )
