@@ -139,7 +139,9 @@ def networks(python: Path, folder: Path, tasks: Sequence[Task]) -> None:
 
 
 def fine_tuning() -> None:
-    print("| Source | Model | Seconds: head only; from scratch | Share of the time | Error over that from scratch; at worst |")
+    print(
+        "| Source | Model | Seconds: head only; from scratch | Share of the time | Error over that from scratch; at worst |"
+    )
     for source in ("nyt", "jhu"):
         dataset = epivane.read(source)
         for model in ("quantile-network", "indrnn", "lstm"):

@@ -20,7 +20,7 @@ with page("Project"):
     project = work.own().changed(views=link.last_views())
     kept = f"It is kept in {kept_path()}, and is there after a restart." if work.is_kept() else None
     passing = "It lasts as long as this tab, and is never written to the server's disk. Save it before you leave."
-    show_answer(Answer(f"Your work is {project.summary}.", [kept or passing]))
+    show_answer(Answer(f"This project holds {project.summary}.", [kept or passing]))
     if trouble := work.trouble():
         show_error(trouble)
     show_news(Project)

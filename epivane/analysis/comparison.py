@@ -163,7 +163,8 @@ class Sweep(Answered):
         ranked = self.by_window.dropna(subset="ratio").sort_values("ratio")
         if len(ranked) < 2:
             return next((Answer(self.against_baseline(model, model.capitalize())) for model in ranked["model"]), None)
-        best, worst = (f"a window of {window} periods" for window in ranked["window"].iloc[[0, -1]])
+        step = self.rounds.step if self.rounds.truth.is_level else self.rounds.step.spacing
+        best, worst = (f"a window of {step.spell(window)}" for window in ranked["window"].iloc[[0, -1]])
         row = self.difference(*ranked["model"].iloc[[0, -1]])
         return Answer(
             f"The best was {best}: it {versus(row, f'the worst, {worst}')}.",

@@ -50,7 +50,7 @@ def ratio_chart(table: pd.DataFrame, label: str, title: str) -> alt.LayerChart:
             f"{label}:N",
             title=None,
             sort=list(table[label]),
-            axis=alt.Axis(labelLimit=300, grid=True, labelFlush=False),
+            axis=alt.Axis(labelLimit=alt.ExprRef("min(300, 0.42 * windowSize()[0])"), grid=True, labelFlush=False),
         ),
         alt.Color("difference:N", legend=legend, scale=alt.Scale(domain=names, range=colours)),
         tooltip=[f"{label}:N", *(alt.Tooltip(f"{name}:Q", format=".3f") for name in ("ratio", "lower", "upper"))],
@@ -128,6 +128,8 @@ def _ratio_axis(lowest: float, highest: float) -> alt.Axis:
     ticks = [ratio for ratio in _RATIOS if lowest <= ratio <= highest]
     if highest > 4 * lowest:
         ticks = [ratio for ratio in ticks if ratio in _ROUND_RATIOS]
+    elif highest > 1.5 * lowest:  # or the label of a neighbour would crowd out that of 1
+        ticks = [ratio for ratio in ticks if ratio == 1 or not 0.85 < ratio < 1.15]
     return alt.Axis(values=ticks, format="~g", labelOverlap="greedy", labelSeparation=8)
 
 

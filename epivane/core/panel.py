@@ -66,7 +66,7 @@ class Panel:
         return max(self.last_date, (self.donors or self).last_date)
 
     def until(self, date: pd.Timestamp) -> Self:
-        """All that is dated on or before `date`, in every signal and among the donors."""
+        """All that is dated on or before `date`, in every signal and among the donors. Repairs stay as they are."""
         end = int((self.dates <= date).sum())
         if end == 0:
             raise NotEnoughDataError(f"The data starts on {self.dates[0].date()}, after {date.date()}.")

@@ -29,6 +29,7 @@ class Experiment:
     title: str
     method: str
     jobs: tuple[Job, ...]
+    effort: float  # roughly how long it takes, in fits of the default model
     is_search: bool = False  # it runs only when asked for
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from epivane.core.paths import is_for_one_person
 from epivane.evaluation.jobs import Job
 
 
@@ -21,6 +22,9 @@ class Budget:
                 f"This takes {len(jobs):,} jobs and makes {forecasts:,} forecasts; a page allows {self.jobs:,} and "
                 f"{self.forecasts:,}."
             )
+        return self.excess_effort(effort)
+
+    def excess_effort(self, effort: float) -> str | None:
         if effort > self.effort:
             return (
                 f"This is as much training as {math.ceil(effort):,} standard forecasts, and this server, which others "
@@ -31,3 +35,7 @@ class Budget:
 
 SHARED = Budget(jobs=150, forecasts=200_000, effort=150)
 LOCAL = Budget(jobs=1500, forecasts=4_000_000, effort=math.inf)
+
+
+def budget() -> Budget:
+    return LOCAL if is_for_one_person() else SHARED

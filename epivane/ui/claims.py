@@ -11,6 +11,7 @@ from epivane.papers.findings import Findings, Protocol
 from epivane.papers.paper import Claim, Experiment, Paper
 from epivane.papers.presets import PRESETS
 from epivane.papers.results import Judgement, evidence, judge, recorded, rows_of, seed_columns, tally
+from epivane.ui.budget import budget
 from epivane.ui.experiment import findings_of, offer_run, show_figures
 from epivane.ui.figures import offer_csv
 from epivane.ui.frame import PAGES, literal, script_of
@@ -78,17 +79,20 @@ def show_experiment(paper: Paper, experiment: Experiment) -> None:
 
 
 def _show_origin(paper: Paper, experiment: Experiment, findings: Findings | None, seeds: int) -> None:
+    command = f"epivane reproduce {paper.name} --experiment {experiment.name} --out DIR"
     if findings:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("The figures and verdicts here are from your own run, with one seed.", width="content")
             offer_csv("Your run (CSV)", findings.results, f"{paper.name}-{experiment.name}")
         show_figures(experiment, findings)
     elif experiment.is_search:
-        command = f"epivane reproduce {paper.name} --experiment {experiment.name} --out DIR"
         st.caption(f"It takes too long to run here, and has no recorded result. To run it: `{command}`")
     else:
         st.caption(f"These verdicts are computed from results recorded for this release, over {seeds} seeds.")
-        offer_run(paper, experiment)
+        if excess := budget().excess_effort(experiment.effort):
+            st.caption(f"It cannot be run here. {excess} On your own computer: `{command}`")
+        else:
+            offer_run(paper, experiment)
 
 
 def _show_claim(claim: Claim, judgements: list[Judgement], results: pd.DataFrame, key: str, expanded: bool) -> None:

@@ -15,7 +15,7 @@ from epivane.charts.skill import LOSS_CURVE
 from epivane.core.paths import is_for_one_person
 from epivane.evaluation.jobs import Batch, Job, batches
 from epivane.evaluation.study import Study
-from epivane.ui.budget import LOCAL, SHARED
+from epivane.ui.budget import budget
 from epivane.ui.frame import literal, show_error
 from epivane.ui.link import redraw
 from epivane.ui.training import POLL_EVERY, ask, forget_failures, processes, viewer, worker
@@ -117,7 +117,7 @@ def _batched(jobs: Sequence[Job]) -> list[Batch]:
 
 
 def _refused(study: Study[Any], jobs: Sequence[Job]) -> bool:
-    if not (excess := (LOCAL if is_for_one_person() else SHARED).excess(jobs)):
+    if not (excess := budget().excess(jobs)):
         return False
     st.warning(
         f"{excess} Choose fewer rounds, or fewer or smaller models, or fit less often. On your own computer, Python "

@@ -38,3 +38,10 @@ def test_an_experiment_runs_on_demand_can_be_cancelled_and_gives_pythons_numbers
         page.get_by_role("button", name="Your run (CSV)").click()
     expected = PAPERS["hong"].experiments[1].jobs[0](Run(), progress=ignore_progress).results()
     pd.testing.assert_frame_equal(pd.read_csv(download.value.path())[: len(expected)], expected, rtol=1e-3)
+
+
+def test_a_shared_server_gives_the_command_for_an_experiment_past_its_budget(page, expect, shared):
+    page.goto(f"{shared}papers?paper=hong")
+    expect(page.get_by_text("epivane reproduce hong --experiment windows --out DIR")).to_be_visible()
+    expect(page.locator(".st-key-run-hong-countries")).to_be_visible()
+    expect(page.locator(".st-key-run-hong-windows")).to_have_count(0)

@@ -211,3 +211,15 @@ def test_local_work_survives_a_restart_and_a_damaged_file_is_left_alone(page, ex
         expect(page.get_by_text("is left as it is")).to_be_visible()
         annotate(page, expect, "For this tab", "2021-03-01")
     assert (tmp_path / "home/project.epivane").read_bytes() == b"cut"
+
+
+def test_a_link_checks_the_regions_that_lend_and_they_follow_to_another_page(page, expect, online):
+    page.goto(f"{online}?source=sample&as_of=2020-11-07&donors=jhu&lender=Spain&lender=Italy")
+    expect(page.get_by_text("Expect about")).to_be_visible()
+    address = share_link(page).inner_text()
+    page.goto(address)
+    go(page, "Explain")
+    expect(page.get_by_text("(JHU): Spain and Italy.")).to_be_visible()
+    expect(page.get_by_text("has been revised")).to_have_count(0)
+    page.goto(re.sub(r"(data=jhu\.2020-11-07\.)\w+", rf"\g<1>{'0' * 16}", address))
+    expect(page.get_by_text("The source of the donors has been revised")).to_be_visible()

@@ -84,12 +84,17 @@ def timeline(
     )
     found = events(dataset, region, stretches, annotations)
     found = found[(found["until"].fillna(found["date"]) >= first) & (found["date"] <= last)]
-    answer = _answer(situation, growth.dropna(), reproduction.dropna(), index, found)
+    answer = _answer(situation, growth.dropna(), reproduction.dropna(), timing, index, found)
     return Timeline(answer, curve, growth, reproduction, index[["first", "last", "level"]], measures, found)
 
 
 def _answer(
-    situation: Situation, growth: pd.DataFrame, reproduction: pd.DataFrame, index: pd.DataFrame, found: pd.DataFrame
+    situation: Situation,
+    growth: pd.DataFrame,
+    reproduction: pd.DataFrame,
+    timing: Timing | None,
+    index: pd.DataFrame,
+    found: pd.DataFrame,
 ) -> Answer:
     region, details = situation.region, []
     if len(growth):
@@ -97,10 +102,11 @@ def _answer(
         details.append(f"Around {wording.day(latest['date'])}, the curve was {trend(latest['growth'])}.")
     else:
         details.append("The counts are too small to measure growth by.")
-    if len(reproduction):
+    if timing and len(reproduction):
         latest = reproduction.iloc[-1]
         details.append(
-            f"The last estimate of R is {latest['median']:.2f}, for infections around {wording.day(latest['date'])}. "
+            f"The last estimate of R is {latest['median']:.2f}, for infections around {wording.day(latest['date'])}, "
+            f"if the serial interval is {timing.serial_interval:g} days. "
             f"Chance alone allows {latest['lower']:.2f} to {latest['upper']:.2f}; uneven reporting allows more. "
             f"R was above 1 on {(reproduction['median'] > 1).mean():.0%} of the days that have one."
         )

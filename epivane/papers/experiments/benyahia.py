@@ -5,6 +5,7 @@ its protocol each country's whole range, as the other papers' is. Its meta-learn
 The leak-free run scales by the training days, and predicts out of folds in time order.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -172,6 +173,7 @@ EXPERIMENTS = (
             partial(product, "alone"),
             partial(product, "transfer"),
         ),
+        effort=280,
     ),
     Experiment(
         "search",
@@ -184,6 +186,7 @@ EXPERIMENTS = (
             for protocol in BOTH
             for kind in BEN_YAHIA_NETWORKS
         ),
+        effort=math.inf,
         is_search=True,
     ),
 )

@@ -165,6 +165,7 @@ EXPERIMENTS = (
         "on five. The three deep networks end in a sigmoid, so they cannot pass the top of their scale. Without the "
         "leak, that is the total of 13 March, and they all stop there.",
         tuple(partial(fine_tuning, architecture) for architecture in HONG_NETWORKS),
+        effort=100,
     ),
     Experiment(
         "countries",
@@ -172,6 +173,7 @@ EXPERIMENTS = (
         "The IndRNN, tuned on five weeks, is tested on the week ending 24 April 2021. It then forecasts four weeks "
         "from its own forecasts, which the paper calls validation.",
         (countries, product),
+        effort=10,
     ),
     Experiment(
         "windows",
@@ -179,5 +181,6 @@ EXPERIMENTS = (
         "Each network reads 5 to 45 weeks of India's totals, and forecasts the six weeks after 13 March 2021, one week "
         "ahead, without tuning.",
         tuple(partial(sweep, architecture) for architecture in HONG_NETWORKS),
+        effort=390,
     ),
 )

@@ -153,6 +153,7 @@ EXPERIMENTS = (
         "days. The paper does not say whether each day is forecast from the day before (one-step) or all from the "
         "start (recursive), so both are run.",
         (correction, product),
+        effort=20,
     ),
-    Experiment("windows", "The length of the window", "The same, with windows of 3 to 15 days.", (sweep,)),
+    Experiment("windows", "The length of the window", "The same, with windows of 3 to 15 days.", (sweep,), effort=20),
 )

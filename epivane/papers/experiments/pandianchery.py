@@ -152,11 +152,13 @@ EXPERIMENTS = (
         "Each LSTM is trained on active cases from 10 June 2020 to 5 January 2021, and forecasts 203 days, one day "
         "ahead. Maharashtra's is then used for all of India, and run on from 15 December 2021 on its own forecasts.",
         (*(partial(states, protocol) for protocol in BOTH), product),
+        effort=150,
     ),
     Experiment(
         "networks",
         "Six networks in Maharashtra",
         "A simple RNN, an LSTM and a GRU, in one layer and in two, with 50 to 200 units and windows of 4 to 12 days.",
         tuple(partial(networks, width) for width in WIDTHS),
+        effort=150,
     ),
 )

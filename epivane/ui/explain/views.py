@@ -53,7 +53,8 @@ def show_pushes(situation: Situation, result: Pushes) -> None:
 def show_members(situation: Situation, result: Pushes) -> None:
     show_answer(result.members_answer)
     with st.grid(2, min_column_width=440):
-        caption = _adding_up(situation, result.latest, result.expected)
+        caption = "A member is one of the networks whose forecasts the model combines. "
+        caption += _adding_up(situation, result.latest, result.expected)
         draw = partial(push_chart, label="member", title=_push_title(situation))
         show_chart("Each member's share", caption, result.by_member, draw)
         columns = {"member": "Member", "expected": amount_column(situation, "Its own median")}
@@ -104,9 +105,7 @@ def show_attention(situation: Situation, result: Attended) -> None:
             "The decoder's attention", "Each row adds up to 100%. It is the mean over heads.", result.decoder, draw
         )
         draw = partial(grid_chart, columns=("layer", "edge", "openness"), x_title="", y_title="", top=1)
-        caption = (
-            "How open each edge is, as the mean over its units. A node shares its hearing among its edges by these."
-        )
+        caption = "How much passes along each edge, from the first to the second, as the mean over the gate's units."
         show_chart("The graph's gates", caption, result.gates, draw)
     caption = "How much each period, in a row, heeds each other one. It is the mean over heads."
     with figure("The encoder's attention", caption, result.encoder), st.grid(2, min_column_width=440):

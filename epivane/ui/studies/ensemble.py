@@ -26,7 +26,8 @@ def show_search(result: Searched) -> None:
         show_chart(
             "Trials in turn",
             "The share of the members' error that each explained, in folds that follow its training. Under 0 is "
-            "worse than no meta-learner. A trial that lags is pruned before its last fold.",
+            "worse than no meta-learner. A trial that lags is pruned before its last fold, so its R² "
+            "cannot be set against a finished one's.",
             result.trials,
             partial(
                 scatter_chart,
@@ -47,7 +48,10 @@ def show_search(result: Searched) -> None:
         name: name.capitalize() for name in ("trial", "layers", "units", "optimizer", "dropout", "folds", "outcome")
     }
     show_table(
-        "Trials", "Best first.", result.trials, columns | {"r2": st.column_config.NumberColumn("R²", format="%.3f")}
+        "Trials",
+        "Best first, of those that finished.",
+        result.trials,
+        columns | {"r2": st.column_config.NumberColumn("R²", format="%.3f")},
     )
     if len(result.models) > 1:
         show_scores(result)

@@ -20,7 +20,7 @@ from epivane.ui.following import WORKING_OUT, follow, followed_again
 from epivane.ui.frame import literal
 from epivane.ui.studies.setup import Setup
 
-OVER_BASELINE = "Error over the baseline's"
+OVER_BASELINE = "Error over that of the baseline"
 INTERVALS = "A line is the 95% interval, from resampling runs of rounds. Left of the dashed line is better."
 _number, _text = st.column_config.NumberColumn, st.column_config.TextColumn
 RATIO_COLUMNS = {
