@@ -140,7 +140,7 @@ def networks(python: Path, folder: Path, tasks: Sequence[Task]) -> None:
 
 def fine_tuning() -> None:
     print(
-        "| Source | Model | Seconds: head only; from scratch | Share of the time | Error over that from scratch; at worst |"
+        "| Source | Model | Seconds: head only; afresh | Share of the time | Error over that afresh; at worst |"
     )
     for source in ("nyt", "jhu"):
         dataset = epivane.read(source)
