@@ -112,13 +112,13 @@ EXPERIMENTS = (
         "better: in that time the plain Transformer often fails to learn from MAPE, which flatters the cuts against "
         "it. Batch normalisation adds noise to Transformer-GCN's training loss.",
         tuple(partial(networks, signal, counts, loss) for signal in WINDOWS for counts in COUNTS for loss in LOSSES),
-        effort=450,
+        effort=550,
     ),
     Experiment(
         "graphs",
         "epivane's Transformer-GCN, with a graph of time or of regions",
         "Each learns from all US states up to the same split, and forecasts the same days.",
         tuple(partial(product, signal, name) for signal in WINDOWS for name in (HEADLINE, VARIANT)),
-        effort=130,
+        effort=110,
     ),
 )
