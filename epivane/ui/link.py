@@ -219,7 +219,8 @@ def _following(page: str, view: View, most_regions: int | None) -> View:
     names += ["model"] * (page == "explain" and any(MODELS[name].learns for name in following.get("model", ())))
     # An empty choice of regions brings back the page's default.
     brought = {name: list(filter(None, following[name])) for name in names if name in following}
-    brought["region"] = brought["region"][:most_regions]
+    if "region" in brought:
+        brought["region"] = brought["region"][:most_regions]
     before = st.session_state.get(_LAST_SHOWN, {}).get(page, {})
     changed = [name for name, texts in brought.items() if texts not in (view.get(name, []), before.get(name))]
     stale = [other for name in changed for other in (_DEPENDING | {"region": _OF_REGION}).get(name, ())]
