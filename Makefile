@@ -2,6 +2,7 @@ PYTHON ?= python3
 PEERS_PYTHON ?= python3.14
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PEERS := $(BIN:.venv/%=.peers/%)
+SERVER := $(BIN:.venv/%=.server/%)
 
 .PHONY: run test lint bench replay
 
@@ -18,11 +19,12 @@ lint: .venv/dev.stamp
 	$(BIN)/lint-imports
 
 # REPLAY names a folder of hub rounds; see docs/benchmarks.md.
-bench: .venv/dev.stamp .peers/peers.stamp
+bench: .venv/dev.stamp .peers/peers.stamp .server/server.stamp
 	$(BIN)/python -m benchmarks.beside_peers $(PEERS)/python
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.browser_speed
-	$(BIN)/python -m benchmarks.crowd
+	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python
+	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python --viewers 1 --minutes 3
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.events
@@ -37,6 +39,12 @@ replay: .venv/dev.stamp .peers/peers.stamp
 .peers/peers.stamp: benchmarks/peers/requirements.txt
 	$(PEERS_PYTHON) -m venv .peers
 	$(PEERS)/python -m pip install --requirement $<
+	touch $@
+
+# What Community Cloud installs. The extras would add to the memory that is measured.
+.server/server.stamp: requirements.txt
+	$(PYTHON) -m venv .server
+	$(SERVER)/python -m pip install --requirement $<
 	touch $@
 
 .venv/pyvenv.cfg:

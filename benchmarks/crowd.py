@@ -34,6 +34,7 @@ STUDIES = ("explain", "what_if", "compare", "fine_tuning", "transfer", "markov",
 PATIENCE = 20  # seconds that a viewer waits for a study before moving on
 LONGEST_WAIT = 180  # seconds, for anything else
 MEASURES = ("all processes' RSS added", "shared pages counted once (PSS)", "the web process's RSS")
+_NOT_COPIED = (".venv", ".peers", ".server", ".git", ".*_cache")
 _ANSWER = ".st-key-answer strong"
 
 
@@ -151,7 +152,7 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         checkout, workspace = Path(folder) / "checkout", Path(folder) / "workspace"
-        shutil.copytree(APP_ROOT, checkout, ignore=shutil.ignore_patterns(".venv", ".peers", ".git", ".*_cache"))
+        shutil.copytree(APP_ROOT, checkout, ignore=shutil.ignore_patterns(*_NOT_COPIED))
         os.environ["EPIVANE_HOME"] = str(workspace)
         command = (options.python, *SHARED_APP[1:])
         with serve(workspace, os.environ.get("EPIVANE_MIRROR", ""), command, checkout) as address:
