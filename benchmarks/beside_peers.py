@@ -139,9 +139,7 @@ def networks(python: Path, folder: Path, tasks: Sequence[Task]) -> None:
 
 
 def fine_tuning() -> None:
-    print(
-        "| Source | Model | Seconds: head only; afresh | Share of the time | Error over that afresh; at worst |"
-    )
+    print("| Source | Model | Seconds: head only; afresh | Share of the time | Error over that afresh; at worst |")
     for source in ("nyt", "jhu"):
         dataset = epivane.read(source)
         for model in ("quantile-network", "indrnn", "lstm"):

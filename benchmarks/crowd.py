@@ -7,7 +7,6 @@ shown are made again here, to find any that was another viewer's.
 import argparse
 import asyncio
 import os
-import shutil
 import time
 from collections import defaultdict
 from collections.abc import Awaitable
@@ -23,9 +22,8 @@ from playwright.async_api import Browser, Page, async_playwright
 from playwright.async_api import TimeoutError as TookTooLong
 
 import epivane
-from benchmarks.server import SHARED_APP, find_chromium, processes_of, serve
+from benchmarks.server import SHARED_APP, copy_checkout, find_chromium, processes_of, serve
 from epivane.analysis import wording
-from epivane.core.paths import APP_ROOT
 from epivane.ui.frame import ABOUT_MODELS, PAGES
 
 PLACES = (("jhu", "Spain"), ("nyt", "Ohio"), ("flu", "Texas"), ("india", "Kerala"), ("jhu", "Chile"))
@@ -34,7 +32,6 @@ STUDIES = ("explain", "what_if", "compare", "fine_tuning", "transfer", "markov",
 PATIENCE = 20  # seconds that a viewer waits for a study before moving on
 LONGEST_WAIT = 180  # seconds, for anything else
 MEASURES = ("all processes' RSS added", "shared pages counted once (PSS)", "the web process's RSS")
-_NOT_COPIED = (".venv", ".peers", ".server", ".git", ".*_cache")
 _ANSWER = ".st-key-answer strong"
 
 
@@ -152,7 +149,7 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         checkout, workspace = Path(folder) / "checkout", Path(folder) / "workspace"
-        shutil.copytree(APP_ROOT, checkout, ignore=shutil.ignore_patterns(*_NOT_COPIED))
+        copy_checkout(checkout)
         os.environ["EPIVANE_HOME"] = str(workspace)
         command = (options.python, *SHARED_APP[1:])
         with serve(workspace, os.environ.get("EPIVANE_MIRROR", ""), command, checkout) as address:

@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from epivane.core.paths import APP_ROOT
+
 EPIVANE_APP = (sys.executable, "-m", "epivane", "app", "--no-browser", "--port")
 SHARED_APP: tuple[str, ...] = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
 SHARED_APP += ("--server.address=127.0.0.1", "--server.port")
@@ -66,3 +68,7 @@ def _words(process: psutil.Process) -> list[str]:
 def _listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def copy_checkout(folder: Path) -> None:
+    shutil.copytree(APP_ROOT, folder, ignore=shutil.ignore_patterns(".venv", ".peers", ".server", ".git", ".*_cache"))

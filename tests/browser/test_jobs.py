@@ -1,14 +1,13 @@
 """Four users' jobs, each from beginning to end."""
 
 import re
-import shutil
 import socket
 from urllib.parse import urlsplit
 
 import pandas as pd
 
 import epivane
-from benchmarks.server import SHARED_APP, serve
+from benchmarks.server import SHARED_APP, copy_checkout, serve
 from epivane.analysis import wording
 from epivane.analysis.outlook import Units
 from epivane.core.paths import APP_ROOT
@@ -123,7 +122,7 @@ def test_a_researcher_reads_the_verdicts_and_adds_the_manuals_network(page, expe
     manual = (APP_ROOT / "docs" / "architecture.md").read_text("utf-8")
     network, line = re.findall(r"```(?:python\n|diff\n\+)(.*?)```", manual, re.DOTALL)
     checkout = tmp_path / "checkout"
-    shutil.copytree(APP_ROOT, checkout, ignore=shutil.ignore_patterns(".venv", ".peers", ".git", ".*_cache"))
+    copy_checkout(checkout)
     (checkout / "lightning_modules" / "my_net.py").write_text(network)
     catalog = checkout / "epivane" / "models" / "catalog.py"
     catalog.write_text(catalog.read_text("utf-8").replace("Baseline(),\n", f"Baseline(),\n{line}"), "utf-8")
