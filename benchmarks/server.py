@@ -71,4 +71,5 @@ def _listening(port: int) -> bool:
 
 
 def copy_checkout(folder: Path) -> None:
-    shutil.copytree(APP_ROOT, folder, ignore=shutil.ignore_patterns(".venv", ".peers", ".server", ".git", ".*_cache"))
+    left_out = shutil.ignore_patterns(".venv", ".peers", ".server", ".git", "__pycache__", ".*_cache")
+    shutil.copytree(APP_ROOT, folder, ignore=left_out)

@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks.server import serve
-from epivane.core.paths import APP_ROOT
+from benchmarks.server import copy_checkout, serve
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
@@ -19,7 +18,7 @@ def installed(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     copy, pip = folder / "copy", [sys.executable, "-m", "pip", "--quiet"]
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]
-    shutil.copytree(APP_ROOT, copy, ignore=shutil.ignore_patterns(".venv", ".git", "__pycache__", ".*_cache"))
+    copy_checkout(copy)
     if request.param == "git":
         author = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
         for command in (["init"], ["add", "."], [*author, "commit", "--message=test"]):
