@@ -103,8 +103,9 @@ def coverage(verdict: Verdict) -> str:
 
 def extent(dataset: Dataset) -> str:
     panel = dataset.panel
+    measures = ", ".join(map(dataset.measure, panel.values))
     return (
-        f"{panel.step.adjective.capitalize()} {', '.join(panel.values)} from {day(panel.dates[0])} to "
+        f"{panel.step.adjective.capitalize()} {measures} from {day(panel.dates[0])} to "
         f"{day(panel.last_date)}, in {amount(f'{len(panel.regions):,}', 'regions')}."
     )
 
