@@ -156,8 +156,8 @@ def test_a_briefs_oddities_are_those_of_the_version_that_was_forecast_from():
 
 
 def test_a_loaded_panel_does_not_bring_later_repairs_to_an_earlier_origin():
-    values = np.full((2, 20), 100.0)
-    values[:, 14:16] = 0, 240  # the second report covers both weeks, but is not known in the first
+    values = np.full((3, 20), 100.0)
+    values[:2, 14:16] = 0, 240  # the second report covers both weeks, but is not known in the first
     table = frame(values)
     origin = table["date"].unique()[14]
     loaded = epivane.load(table, donors=table)
@@ -166,5 +166,8 @@ def test_a_loaded_panel_does_not_bring_later_repairs_to_an_earlier_origin():
         past = epivane.load(source, as_of=origin)
         assert np.isnan([past.target[0, -1], past.donors.target[0, -1]]).all()
     assert np.isnan(epivane.rounds(loaded).past(origin).target[0, -1])
+    cut = loaded.until(origin)
+    assert np.isnan([cut.target[0, -1], cut.donors.target[0, -1]]).all()
+    assert loaded.as_given.until(origin).target[0, -1] == 120
     edited = replace(loaded, values={"cases": 2 * loaded.target})
     assert epivane.load(edited, as_of=origin).target[0, -1] == 240

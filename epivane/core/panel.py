@@ -66,12 +66,18 @@ class Panel:
         return max(self.last_date, (self.donors or self).last_date)
 
     def until(self, date: pd.Timestamp) -> Self:
-        """All that is dated on or before `date`, in every signal and among the donors. Repairs stay as they are."""
+        """All that is dated on or before `date`, in every signal and among the donors.
+
+        A loaded panel is repaired afresh, since its repairs may rest on later reports.
+        """
         end = int((self.dates <= date).sum())
         if end == 0:
             raise NotEnoughDataError(f"The data starts on {self.dates[0].date()}, after {date.date()}.")
         donors = self.donors.until(date) if self.donors and self.donors.dates[0] <= date else None
-        values = {name: array[:, :end] for name, array in self.values.items()}
+        known: Panel = self
+        if self.known_at and end < len(self.dates):
+            known = self.known_at(self.dates[end - 1]).select(self.regions)
+        values = {name: known.values[name][:, :end] for name in self.values}
         return self._part(dates=self.dates[:end], values=values, donors=donors)
 
     def only(self, signal: str) -> Self:
@@ -92,6 +98,12 @@ class Panel:
     def remembering(self, known_at: Callable[[pd.Timestamp], Panel] | None) -> Self:
         object.__setattr__(copy := replace(self), "known_at", known_at)
         return copy
+
+    @property
+    def as_given(self) -> Self:
+        """For a model, which may use all of it: cutting this repairs nothing afresh."""
+        donors = self.donors and self.donors.as_given
+        return replace(self, donors=donors) if self.known_at or donors is not self.donors else self
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each region and date, with a column for each signal."""

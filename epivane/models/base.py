@@ -71,6 +71,7 @@ class Model(ABC):
         if len(seeds) != len(histories):
             raise InputError(f"Give a seed for each of the {len(histories)} histories, not {len(seeds)}.")
         models = [replace(self, seed=seed) for seed in seeds]
+        histories = [history.as_given for history in histories]
         for history in histories:
             self.check(history, horizon)
         return [
@@ -152,7 +153,7 @@ class Fitted:
 
     def tuned(self, history: Panel, since: pd.Timestamp, head_only: bool, progress: Progress = ignore_progress) -> Self:
         """A copy, adjusted to the periods of `history` after `since`."""
-        parameters = self.model.tune(self.parameters, history, since, head_only, progress)
+        parameters = self.model.tune(self.parameters, history.as_given, since, head_only, progress)
         return replace(self, parameters=parameters, last_date=max(self.last_date, history.last_date))
 
     def predict(self, history: Panel) -> Forecast:
@@ -164,7 +165,7 @@ class Fitted:
         if history.step is not self.step:
             raise InputError(f"This model was fitted on {self.step.adjective} data; give it the same step.")
         skipped = _reasons_to_skip(self.model, history)
-        projection = self.model.project(self.parameters, history, self.horizon)
+        projection = self.model.project(self.parameters, history.as_given, self.horizon)
         for row in np.flatnonzero(np.isnan(projection.quantiles).any(axis=(1, 2))):
             skipped.setdefault(history.regions[row], "its recent reports have too many gaps")
         kept = np.array([region not in skipped for region in history.regions])

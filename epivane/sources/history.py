@@ -40,11 +40,8 @@ def find_origin(dataset: Dataset, signal: str, step: Step, as_of: pd.Timestamp |
 
 def as_known(dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp) -> Dataset:
     """Without later revisions, where the data has versions. The latest origin has them all."""
-    if known_at := (panel := dataset.panel).known_at:
-        known = known_at(origin).select(panel.regions)
-        return replace(
-            dataset, panel=replace(known, values={name: known.values[name] for name in panel.values}, signal=signal)
-        )
+    if dataset.panel.known_at:
+        return replace(dataset, panel=dataset.panel.until(origin))
     if dataset.versions and origin < origins(dataset, signal, step)[-1]:
         return dataset.as_first_published(signal, origin)
     return dataset
