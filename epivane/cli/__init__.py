@@ -10,12 +10,12 @@ import typer
 
 from epivane.cli.commands import program
 from epivane.core.errors import EpivaneError
-from epivane.models.loading import do_without_triton
+from epivane.models.compiler import put_off_compiler
 
 
 def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or Python spends half a second collecting torch's objects on the way out
-    do_without_triton()
+    put_off_compiler()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as in files
     try:

@@ -18,6 +18,7 @@ lazy from loky import cpu_count, get_reusable_executor
 from epivane.core.errors import EpivaneError, InputError
 from epivane.core.paths import ONE_PERSON
 from epivane.core.progress import Progress, ignore_progress, portion
+from epivane.models.compiler import put_off_compiler
 from epivane.models.loading import chosen_device, load_torch
 
 type Task[Value] = Callable[[Progress], Value]
@@ -85,7 +86,12 @@ def _helpers() -> Executor:
     warnings.filterwarnings("ignore", "A worker was restarted", module="loky")  # for its size; no job is lost
     settings = {name: value for name, value in os.environ.items() if name.startswith("EPIVANE_")}
     environment = settings | ONE_THREAD | {ONE_PERSON: "1"}
-    return get_reusable_executor(cores() - 1, timeout=_IDLE_FOR, initializer=_end_with_parent, env=environment)
+    return get_reusable_executor(cores() - 1, timeout=_IDLE_FOR, initializer=_start_helper, env=environment)
+
+
+def _start_helper() -> None:
+    put_off_compiler()
+    _end_with_parent()
 
 
 def _end_with_parent() -> None:

@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import logging
 import os
 import sys
 import threading
@@ -11,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 DEVICE = "EPIVANE_DEVICE"
-_TRAINING = "epivane.models.training"
 _loading = threading.local()
 _switching = threading.Lock()
 
@@ -21,20 +19,24 @@ def chosen_device() -> str:
     return os.environ.get(DEVICE, "").strip().casefold() or "cpu"
 
 
-def do_without_triton() -> None:
-    """For a process of our own. torch's CUDA build would load this GPU compiler, which is large and exits noisily."""
-    if chosen_device() == "cpu":
-        sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
-        logging.getLogger("torch.utils.flop_counter").disabled = True  # which would remark on it
-
-
 def load_torch() -> None:
-    """Call before using `training`. The collector would spend a third of the time on long-lived objects."""
+    """Call before using `training`. Lightning loads torchmetrics, which we never use."""
+    _load("epivane.models.training", "torchmetrics")
+
+
+def load_captum() -> None:
+    """Call before using `inspection`."""
+    load_torch()
+    _load("lightning_modules.inspection", "captum")
+
+
+def _load(module: str, lazy_package: str) -> None:
+    """The collector would spend a third of the time on long-lived objects."""
     was_collecting, start = gc.isenabled(), time.thread_time()
     gc.disable()
     try:
-        with nullcontext() if _TRAINING in sys.modules else _lazy_within("torchmetrics"):
-            importlib.import_module(_TRAINING)
+        with nullcontext() if module in sys.modules else _lazy_within(lazy_package):
+            importlib.import_module(module)
     finally:
         if was_collecting:
             gc.enable()
@@ -43,7 +45,7 @@ def load_torch() -> None:
 
 @contextmanager
 def _lazy_within(package: str) -> Iterator[None]:
-    """Lightning loads torchmetrics, which we never use, and that would load matplotlib and transformers."""
+    """Its own imports wait until they are used. It would otherwise load matplotlib and transformers."""
     with _switching:
         mode, chooses = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
         sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] == package)

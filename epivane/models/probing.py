@@ -12,6 +12,7 @@ from epivane.core.panel import Panel
 from epivane.models.base import Model, Parameters
 from epivane.models.curves import KNOTS, Curves
 from epivane.models.features import Input, held
+from epivane.models.loading import load_captum
 from epivane.models.network import Network, curves_for
 from epivane.models.stacking import Stacking
 from epivane.models.windows import examples
@@ -125,6 +126,7 @@ class Probe:
 
     @cached_property
     def _module(self) -> Forecaster:
+        load_captum()
         return self.network.restored(self.parameters, self.window[None])
 
 

@@ -16,7 +16,8 @@ from typing import Any
 
 from epivane.core.errors import EpivaneError
 from epivane.core.progress import loss_watcher
-from epivane.models.loading import do_without_triton, load_torch
+from epivane.models.compiler import put_off_compiler
+from epivane.models.loading import load_torch
 from epivane.ui import heap
 
 PAUSE, CANCEL = "pause", "cancel"
@@ -96,9 +97,10 @@ class _Running:
 def serve(connection: Connection) -> None:
     """Each (number, job) that arrives starts that job, or with None goes on with it. Answers are (kind, content)."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
-    do_without_triton()
+    put_off_compiler()
     load_torch()
     heap.settle()
+    heap.hand_back_gpu_code()
     under_way: dict[int, _Running] = {}
     with suppress(EOFError, OSError):
         while True:
