@@ -15,7 +15,7 @@ from epivane.core.arrays import Floats
 from epivane.core.panel import Panel
 from epivane.models.base import Model
 from epivane.models.curves import Curves
-from epivane.models.features import INPUTS
+from epivane.models.features import INPUTS, Cells
 from epivane.models.fine_tuning import FineTuned
 from epivane.models.quantile_network import QuantileNetwork
 
@@ -24,9 +24,9 @@ from epivane.models.quantile_network import QuantileNetwork
 class Blinkered(QuantileNetwork):
     hidden: tuple[str, ...]  # it does not see the inputs whose names hold any of these
 
-    def read(self, curves: Curves, lead: int) -> Floats:
+    def read(self, curves: Curves, lead: int, cells: Cells = ()) -> Floats:
         is_seen = [not any(words in each.name for words in self.hidden) for each in INPUTS]
-        return super().read(curves, lead) * np.array(is_seen, np.float32)
+        return super().read(curves, lead, cells) * np.array(is_seen, np.float32)
 
 
 @dataclass(frozen=True)

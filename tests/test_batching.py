@@ -59,10 +59,10 @@ def test_a_backtests_fits_train_together_and_give_what_they_give_alone(trainings
 
 @dataclass(frozen=True, kw_only=True)
 class Allergic(SequenceNetwork):
-    def read(self, curves, lead):
+    def read(self, curves, lead, cells=()):
         if (curves.logs == np.log1p(7)).all():
             raise ZeroDivisionError("sevens")
-        return super().read(curves, lead)
+        return super().read(curves, lead, cells)
 
 
 def test_a_fit_that_fails_takes_no_other_with_it():

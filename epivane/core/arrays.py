@@ -21,12 +21,12 @@ def is_whole(values: Floats) -> bool:
 
 def lagged(values: Floats, periods: int, fill: float = np.nan) -> Floats:
     """The value `periods` earlier, or later if negative."""
-    result = np.full(values.shape, fill, dtype=np.float64)
-    kept = max(values.shape[-1] - abs(periods), 0)
-    if kept and periods >= 0:
-        result[..., -kept:] = values[..., :kept]
-    elif kept:
-        result[..., :kept] = values[..., -kept:]
+    result, length = np.empty(values.shape), values.shape[-1]
+    kept = max(length - abs(periods), 0)
+    if periods >= 0:
+        result[..., : length - kept], result[..., length - kept :] = fill, values[..., :kept]
+    else:
+        result[..., :kept], result[..., kept:] = values[..., length - kept :], fill
     return result
 
 

@@ -32,8 +32,8 @@ def value_at_score(quantiles: Floats, known_scores: Floats, scores: Floats) -> F
 
     Straight lines in normal scores, continued past both ends, give normal tails.
     """
-    scores = np.broadcast_to(scores, quantiles.shape[:-1] + scores.shape[-1:])
     right = np.searchsorted(known_scores, scores).clip(1, len(known_scores) - 1)
     share = (scores - known_scores[right - 1]) / (known_scores[right] - known_scores[right - 1])
-    below, above = (np.take_along_axis(quantiles, index, axis=-1) for index in (right - 1, right))
+    right = right + np.arange(0, quantiles.size, len(known_scores)).reshape(*quantiles.shape[:-1], 1)
+    below, above = quantiles.take(right - 1), quantiles.take(right)
     return below + share * (above - below)

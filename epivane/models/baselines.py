@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epivane.core.arrays import Floats, interpolated, lagged
+from epivane.core.arrays import Floats, at, interpolated, lagged
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS
 from epivane.core.steps import Step
@@ -24,9 +24,10 @@ _DRAWS = 1000  # and their mirror images
 
 def _symmetric_quantiles(sizes: Floats, levels: Floats) -> Floats:
     """Quantiles of each row's known values together with their negatives: (rows, levels)."""
-    ordered = np.sort(np.concatenate([sizes, -sizes], axis=1), axis=1)  # NaN goes last
-    position = (2 * np.isfinite(sizes).sum(axis=1, keepdims=True) - 1).clip(min=0) * levels
-    below, above = (np.take_along_axis(ordered, end(position).astype(int), axis=1) for end in (np.floor, np.ceil))
+    ordered, count = np.sort(np.abs(sizes), axis=1), np.isfinite(sizes).sum(axis=1, keepdims=True)  # NaN goes last
+    position = (2 * count - 1).clip(min=0) * levels
+    places = (end(position).astype(int) - count for end in (np.floor, np.ceil))  # the negatives are -1, -2...
+    below, above = (np.where(place < 0, -at(ordered, -1 - place), at(ordered, place)) for place in places)
     return below + position % 1 * (above - below)
 
 
@@ -45,7 +46,7 @@ class Baseline(Model):
         walks = np.zeros_like(changes)
         spreads = []
         for _ in range(_steps_needed(history, horizon)):
-            walks += changes[:, random.permutation(_DRAWS)]
+            walks += changes.take(random.permutation(_DRAWS), axis=1)
             spreads.append(_symmetric_quantiles(walks, np.array(LEVELS)))
         quantiles = interpolated(history.target)[:, -1:, None] + np.stack(spreads, axis=1)
         return Projection(from_origin(quantiles, silence(history.target), horizon), random_walk_correlation(horizon))

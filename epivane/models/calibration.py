@@ -16,18 +16,18 @@ def stretches(quantiles: Floats, truth: Floats, levels: tuple[float, ...]) -> Fl
     of an interval share a factor, because which side the past's misses fell on says little about the next.
     """
     middle = levels.index(0.5)
-    errors = truth - quantiles[..., middle]
-    distances = np.abs(quantiles - quantiles[..., middle, None]).clip(min=1e-6)
-    factors = np.full(quantiles.shape[1:], _PRIOR_STRETCH)
-    factors[:, middle] = 1
-    for step, lower in np.ndindex(len(factors), middle):
-        error, distance = errors[:, step], distances[:, step]
-        ratios = np.where(error < 0, -error / distance[:, lower], error / distance[:, -1 - lower])
-        if known := np.isfinite(ratios).sum():
-            needed = np.clip(np.nanquantile(ratios, 1 - 2 * levels[lower]), 0.5, 3)
+    errors, distances = truth[..., None] - quantiles[..., [middle]], np.abs(quantiles - quantiles[..., [middle]])
+    distances = np.where(errors < 0, distances[..., :middle], distances[..., :middle:-1]).clip(min=1e-6)
+    ratios = np.abs(errors) / distances  # (windows, steps, intervals)
+    factors, held = np.full((quantiles.shape[1], middle), _PRIOR_STRETCH), 1 - 2 * np.array(levels[:middle])
+    for step, own in enumerate(ratios.swapaxes(0, 1)):
+        if known := len(own := np.sort(own[np.isfinite(own).all(axis=1)], axis=0)):
+            needed = [
+                np.interp(share * (known - 1), np.arange(known), each) for share, each in zip(held, own.T, strict=True)
+            ]
             trust = known / (known + _PRIOR_ERRORS)
-            factors[step, [lower, -1 - lower]] = needed**trust * _PRIOR_STRETCH ** (1 - trust)
-    return factors
+            factors[step] = np.clip(needed, 0.5, 3) ** trust * _PRIOR_STRETCH ** (1 - trust)
+    return np.hstack([factors, np.ones((len(factors), 1)), factors[:, ::-1]])
 
 
 def step_correlation(errors: Floats) -> Floats:

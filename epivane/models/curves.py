@@ -1,6 +1,7 @@
 """A panel as a network sees it, and the way back from a network's outputs to counts."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -70,7 +71,7 @@ class Curves:
     def leading(self, lead: int) -> Floats | None:
         return self.others[lead] if 0 <= lead < len(self.others) else None
 
-    @property
+    @cached_property
     def latest(self) -> tuple[Integers, Integers]:
         """The row and the period of each region's last report."""
         return np.arange(len(self.logs)), (self.logs.shape[1] - 1 - silence(self.logs)).clip(min=0)

@@ -17,6 +17,7 @@ _MEMORY = 200  # periods, for which an earlier wave counts
 _DELAYS = (0.1, 0.27, 0.28, 0.18, 0.11, 0.06)  # shares of the target that follow its lead by 0, 1, 2... periods
 
 Mean = Callable[[Floats, int], Floats]
+Cells = tuple[Integers, ...]  # rows and periods; () is all of them
 
 
 class Input(NamedTuple):
@@ -50,12 +51,15 @@ INPUTS = (
 )
 
 
-def features(logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean: Mean = trailing_mean) -> Floats:
-    """(..., regions, periods, features), each scaled to be near 1 in size, and 0 where unknown."""
+def features(
+    logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean: Mean = trailing_mean, cells: Cells = ()
+) -> Floats:
+    """(..., regions, periods, features)[cells], each scaled to be near 1 in size, and 0 where unknown."""
     lead = np.full(logs.shape, np.nan) if lead is None else lead
     day_of_year = np.full(logs.shape[-1], np.nan) if day_of_year is None else day_of_year
     recent = [*_own(logs, mean), *_common(logs, mean), *_leading(logs, lead, mean)]
-    return squashed([*recent, *_records(logs), *_foretold(logs, lead), *_calendar(day_of_year)])
+    columns = np.broadcast_arrays(*recent, *_records(logs), *_foretold(logs, lead), *_calendar(day_of_year))
+    return squashed([column[cells] for column in columns])
 
 
 def format_1_mean(values: Floats, periods: int) -> Floats:

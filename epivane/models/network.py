@@ -19,7 +19,7 @@ from epivane.models.calibration import step_correlation, stretches
 from epivane.models.course import Course
 from epivane.models.curves import KNOT_SCORES, KNOTS, STEPS, Curves
 from epivane.models.daily_levels import DailyLevels
-from epivane.models.features import Input
+from epivane.models.features import Cells, Input
 from epivane.models.loading import load_torch
 from epivane.models.windows import latest_windows
 from lightning_modules.schedule import Schedule
@@ -54,8 +54,8 @@ class Network(Batched):
         """Of one member, as a rough measure of its arithmetic."""
 
     @abstractmethod
-    def read(self, curves: Curves, lead: int) -> Floats:
-        """The inputs at each period, from nothing later: (..., regions, periods, one window's inputs...)."""
+    def read(self, curves: Curves, lead: int, cells: Cells = ()) -> Floats:
+        """The inputs at each period, from nothing later: (..., regions, periods, one window's inputs...)[cells]."""
 
     @abstractmethod
     def build(self, layout: Layout) -> Forecaster: ...
@@ -146,7 +146,7 @@ class Network(Batched):
         if "by_day" in parameters and not history.is_level:
             raise InputError(f"This model was fitted on a daily level, and {history.signal} is not one. Fit it again.")
         own = curves_for(parameters, history)
-        inputs = self.read(own, int(parameters["lead"][0]))[own.latest]
+        inputs = self.read(own, int(parameters["lead"][0]), own.latest)
         outputs = self.outputs(self._restored_once(parameters, inputs), inputs)
         medians = outputs[..., _MIDDLE, None]
         median = medians.mean(axis=0)
@@ -156,9 +156,8 @@ class Network(Batched):
         return own.projection(median, spread, parameters["correlation"], history, horizon)
 
     def layers(self, parameters: Parameters, history: Panel) -> list[Layer]:
-        load_torch()
         inputs = self.read(curves_for(parameters, history.select(history.regions[:1])), -1)[0]
-        return training.layers_of(self._module(inputs))
+        return training.layers_of(self._restored_once(parameters, inputs))
 
     def activations(self, parameters: Parameters, history: Panel) -> Floats:
         """What the dense head is given at each period that it reads: (members, regions, periods, units...)."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, trailing_mean
 from epivane.models.curves import Curves
-from epivane.models.features import CALENDAR, INPUTS, SEASON, Input, features, format_1_mean
+from epivane.models.features import CALENDAR, INPUTS, SEASON, Cells, Input, features, format_1_mean
 from epivane.models.network import Network
 lazy from lightning_modules.base import Forecaster
 lazy from lightning_modules.heads import Layout
@@ -30,9 +30,11 @@ class QuantileNetwork(Network):
     def units(self) -> int:
         return self.width
 
-    def read(self, curves: Curves, lead: int) -> Floats:
+    def read(self, curves: Curves, lead: int, cells: Cells = ()) -> Floats:
         days = None if curves.dates.empty else curves.dates.day_of_year.to_numpy(np.float64)
-        return features(curves.logs, curves.leading(lead), days, format_1_mean if self.from_format_1 else trailing_mean)
+        return features(
+            curves.logs, curves.leading(lead), days, format_1_mean if self.from_format_1 else trailing_mean, cells
+        )
 
     def inputs(self, curves: Curves) -> list[Input]:
         return list(INPUTS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from epivane.core.arrays import Floats
 from epivane.models.architectures import Architecture
 from epivane.models.curves import Curves
-from epivane.models.features import Input
+from epivane.models.features import Cells, Input
 from epivane.models.network import Network
 from epivane.models.sequences import sequence_inputs, sequences
 lazy from lightning_modules.base import Forecaster
@@ -35,8 +35,8 @@ class SequenceNetwork(Network):
     def units(self) -> int:
         return self.architecture.units(self.window)
 
-    def read(self, curves: Curves, lead: int) -> Floats:
-        return sequences(curves, lead, self.window, self.architecture.peers)
+    def read(self, curves: Curves, lead: int, cells: Cells = ()) -> Floats:
+        return sequences(curves, lead, self.window, self.architecture.peers)[cells]
 
     def inputs(self, curves: Curves) -> list[Input]:
         return sequence_inputs(curves, self.window, self.architecture.peers)

@@ -5,11 +5,14 @@ import signal
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import numpy as np
 import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
+from lightning_fabric.utilities import registry
 from pytorch_lightning import Trainer
 
 from epivane.core.arrays import Floats, Integers
@@ -25,6 +28,8 @@ _WINDOWS_AT_ONCE = 256  # which bounds the memory that a large network needs to 
 # Lightning prints hardware notes and tips on every fit.
 for _name in ("pytorch_lightning", "lightning_fabric"):
     logging.getLogger(_name).setLevel(logging.ERROR)
+# Each Trainer would search all installed packages for plugins again, which takes as long as ten small steps.
+vars(registry)["entry_points"] = cache(entry_points)
 
 
 @contextmanager

@@ -80,7 +80,8 @@ def repair_counts(reported: Floats, step: Step, totals: Floats | None = None) ->
 def _repair_counts(reported: Floats, step: Step, totals: Floats | None, rounded: np.ufunc) -> Repair:
     runs = _Runs(reported)
     if step is Step.DAY and totals is None:  # a table of working days has no rows for weekends
-        reported = np.where(np.isnan(reported) & _routine(np.isnan(reported), runs) & (runs.length < WEEK), 0, reported)
+        blanks = np.isnan(reported)
+        reported = np.where(_routine(blanks, runs, blanks & (runs.length < WEEK)), 0, reported)
     cycle = step.per_week
     usual = _usual_rate(reported, runs, cycle)
 
@@ -88,7 +89,7 @@ def _repair_counts(reported: Floats, step: Step, totals: Floats | None, rounded:
     expected = np.minimum(usual, last_count) * np.minimum(runs.length, cycle)
     false_zero = (reported == 0) & (expected >= IMPLAUSIBLE_SILENCE)
     if step is Step.DAY:
-        false_zero &= ~_routine(reported == 0, runs)
+        false_zero &= ~_routine(reported == 0, runs, false_zero)
     # After a blank in a running total, the next report is certain to cover the blank.
     owed = np.zeros(reported.shape, bool)
     if totals is not None:
@@ -103,15 +104,16 @@ def _repair_counts(reported: Floats, step: Step, totals: Floats | None, rounded:
     caught_up = sharing & (shares > 1) & (report > 0) & (large_enough | runs.has(owed))
 
     values = np.where(false_zero | (reported < 0), np.nan, reported)
-    share = rounded(report * turn / shares) - rounded(report * (turn - 1) / shares)  # these add up exactly
-    values = np.where(caught_up, share, values)
+    report, turn, shares = report[caught_up], turn[caught_up], shares[caught_up]
+    values[caught_up] = rounded(report * turn / shares) - rounded(report * (turn - 1) / shares)  # they add up exactly
 
-    dumps = np.zeros(values.shape, bool)
-    for _ in range(2):  # a dump hides a smaller one that follows it
-        dumps |= _dumps(values, runs, step)
+    dumps = _dumps(values, runs.is_report, runs.opened, step)
+    if (rows := dumps.any(axis=1)).any():  # a dump hides a smaller one that follows it
+        values[dumps | (caught_up & runs.has(dumps))] = np.nan
+        dumps[rows] |= _dumps(values[rows], runs.is_report[rows], runs.opened[rows], step)
         values[dumps | (caught_up & runs.has(dumps))] = np.nan
     if step is Step.DAY and (rows := (gaps := _short_gaps(values, runs)).any(axis=1)).any():
-        values[gaps] = rounded(_estimates(values[rows]))[gaps[rows]]
+        values[gaps] = rounded(_estimates(values[rows])[gaps[rows]])
 
     # A first running total is no period's count, but it was reported.
     blank = np.isnan(reported if totals is None else totals)
@@ -155,23 +157,26 @@ def _usual_rate(reported: Floats, runs: _Runs, cycle: int) -> Floats:
     return at(np.minimum(recent * (recent / earlier).clip(0.5, 1), earlier), runs.opened)
 
 
-def _routine(silent: Mask, runs: _Runs) -> Mask:
-    """Weekdays with no report three weeks running, which are the region's rhythm and not gaps."""
-    quiet = (silent & (runs.length < WEEK)).astype(np.float64)
-    third = quiet * lagged(quiet, WEEK, 0) * lagged(quiet, 2 * WEEK, 0)
-    routine = third + lagged(third, -WEEK, 0) + lagged(third, -2 * WEEK, 0)
+def _routine(silent: Mask, runs: _Runs, asked: Mask) -> Mask:
+    """Which of the days `asked` fall on a weekday with no report three weeks running: a rhythm, and no gap."""
+    quiet = np.pad(silent & (runs.length < WEEK), ((0, 0), (2 * WEEK, 2 * WEEK)))
+    first = quiet[:, : -2 * WEEK] & quiet[:, WEEK:-WEEK] & quiet[:, 2 * WEEK :]  # of three, two weeks before
+    routine = first[:, : -2 * WEEK] | first[:, WEEK:-WEEK] | first[:, 2 * WEEK :]
     # A silence of a week or more is judged by the rhythm of the week before it.
-    same_weekday = runs.opened - (runs.opened - np.arange(silent.shape[1])) % WEEK
-    return np.where(runs.length < WEEK, routine, at(routine, same_weekday)) > 0
+    (rows, days), opened = np.nonzero(asked), runs.opened[asked]
+    judged_by = np.where(runs.length[asked] < WEEK, days, opened - (opened - days) % WEEK)
+    found = np.zeros(asked.shape, bool)
+    found[asked] = (judged_by >= 0) & routine[rows, judged_by.clip(min=0)]
+    return found
 
 
-def _dumps(values: Floats, runs: _Runs, step: Step) -> Mask:
+def _dumps(values: Floats, is_report: Mask, opened: Integers, step: Step) -> Mask:
     # Until later counts confirm a spike it may be a real surge, so the bar is higher and needs a base.
     behind, ahead, lone_ratio, lone_base = (14, 7, 5, 10) if step is Step.DAY else (4, 2, 8, 20)
-    before = at(trailing_max(values, behind), runs.opened)
+    before = at(trailing_max(values, behind), opened)
     after = lagged(trailing_max(values[:, ::-1], ahead)[:, ::-1], -1)
     largest = np.fmax(before, after)
-    stands_out = runs.is_report & (values > DUMP_RATIO * largest) & (values - largest >= SMALLEST_DUMP)
+    stands_out = is_report & (values > DUMP_RATIO * largest) & (values - largest >= SMALLEST_DUMP)
     confirmed = np.isfinite(before + after) & (np.arange(values.shape[1]) < values.shape[1] - ahead)
     return stands_out & (confirmed | ((values > lone_ratio * before) & (before >= lone_base)))
 
@@ -179,18 +184,23 @@ def _dumps(values: Floats, runs: _Runs, step: Step) -> Mask:
 def _collapses(values: Floats, cycle: int) -> Mask:
     """The weeks, counted back from the last day, that hold a small fraction of the two believed before them."""
     start = values.shape[1] % cycle
-    weeks = values[:, start:].reshape(len(values), -1, cycle).sum(axis=-1).T
-    collapsed = np.zeros(weeks.shape, bool)
-    last, before_last, age = np.zeros((3, len(values)))
-    for number, week in enumerate(weeks):
-        level = np.minimum(last, before_last)
-        fell = (week < level / COLLAPSE_RATIO) & (level >= SMALLEST_COLLAPSE) & (age < LONGEST_COLLAPSE)
-        fell &= 2 * last >= before_last  # an outbreak that has just halved may really be ending
-        collapsed[number] = fell
-        believed = np.isfinite(week) & ~fell
-        last, before_last = np.where(believed, week, last), np.where(believed, last, before_last)
-        age = np.where(believed, 0, age + 1)
-    return np.pad(collapsed.T.repeat(cycle, axis=1), ((0, 0), (start, 0)))
+    weeks = values[:, start:].reshape(len(values), -1, cycle).sum(axis=-1)
+    collapsed, rows = np.zeros(weeks.shape, bool), np.arange(len(weeks))
+    while collapsed[rows].size:  # a collapse changes what is believed, and so the verdict on the weeks after it
+        found = _fallen(weeks[rows], collapsed[rows])
+        is_changed = (found != collapsed[rows]).any(axis=1)
+        collapsed[rows], rows = found, rows[is_changed]
+    return np.pad(collapsed.repeat(cycle, axis=1), ((0, 0), (start, 0))) if cycle > 1 else collapsed
+
+
+def _fallen(weeks: Floats, collapsed: Mask) -> Mask:
+    believed = np.full(weeks.shape, -1)  # the last week before each that is
+    believed[:, 1:] = previous_index(np.isfinite(weeks) & ~collapsed)[:, :-1]
+    last = at(weeks, believed)
+    before_last = at(last, believed)
+    level, age = np.minimum(last, before_last), np.arange(weeks.shape[1]) - believed - 1
+    fell = (weeks < level / COLLAPSE_RATIO) & (level >= SMALLEST_COLLAPSE) & (age < LONGEST_COLLAPSE)
+    return fell & (2 * last >= before_last)  # an outbreak that has just halved may really be ending
 
 
 def unfinished(values: Floats, cycle: int) -> Mask:

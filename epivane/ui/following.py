@@ -16,12 +16,12 @@ from epivane.core.paths import is_for_one_person
 from epivane.evaluation.jobs import Batch, Job, batches
 from epivane.evaluation.study import Study
 from epivane.ui.budget import budget
-from epivane.ui.frame import literal, show_error
+from epivane.ui.frame import cost_of_drawing, literal, show_error
 from epivane.ui.link import redraw
 from epivane.ui.training import POLL_EVERY, ask, forget_failures, processes, viewer, worker
 from epivane.ui.worker import Status
 
-_REDRAW_EVERY = 2.0  # seconds, at least, between partial results
+_DRAWING_SHARE = 0.15  # of a core, at most, for partial results, since training needs it
 _WORTH_WAITING = 0.1
 _FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
 
@@ -168,7 +168,6 @@ def _show_progress(held: _Followed) -> None:
         )
         st.vega_lite_chart(losses, LOSS_CURVE, alt="Error on the training data at each step")
     has_news = sum(len(status.packed) for status in statuses) > held.part_count
-    if done == len(statuses) or (
-        has_news and (held.part_count < 2 or time.monotonic() - held.drawn_at > _REDRAW_EVERY)
-    ):
+    is_due = held.part_count < 2 or time.monotonic() - held.drawn_at > cost_of_drawing() / _DRAWING_SHARE
+    if done == len(statuses) or (has_news and is_due):
         redraw()

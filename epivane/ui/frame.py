@@ -1,6 +1,7 @@
 """What surrounds every page: settings, navigation, and errors shown as sentences."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,7 @@ PAGES = {
     "project": ("Project", "folder_open"),
 }
 ABOUT_MODELS = ("compare", "fine_tuning", "transfer", "markov", "ensemble", "papers")
-_ROUTED = "routed"
+_ROUTED, _COST = "routed", "cost-of-drawing"
 
 
 def script_of(name: str) -> Path:
@@ -54,8 +55,15 @@ def page(title: str) -> Iterator[None]:
     if _ROUTED not in st.session_state:
         navigation()
         st.rerun()
+    start = time.thread_time()
     with shown_errors():
         yield
+    st.session_state[_COST] = time.thread_time() - start
+
+
+def cost_of_drawing() -> float:
+    """The processor seconds that this viewer's page took, when it was last drawn to its end."""
+    return st.session_state.get(_COST, 0.0)
 
 
 @contextmanager
