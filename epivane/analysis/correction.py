@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,12 @@ import pandas as pd
 from epivane.analysis.answers import Answer, Answered, opening, versus
 from epivane.core.arrays import Floats, is_whole
 from epivane.core.errors import check_count
-from epivane.core.forecast import Forecast
 from epivane.core.names import match_name
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
 from epivane.evaluation.bootstrap import margin
 from epivane.evaluation.jobs import Job, baseline_job, for_all_regions
-from epivane.evaluation.replay import Block, Failures, attempt, fit, replay
+from epivane.evaluation.replay import Attempt, Block, attempt, fit, replay
 from epivane.evaluation.rounds import Rounds
 from epivane.evaluation.study import Study
 from epivane.models.base import Model
@@ -34,21 +33,43 @@ _TRAINING_TIMES = 4  # as many periods as are held out, since these need no seco
 
 
 @dataclass(frozen=True)
-class Errors:
-    """All that correcting one block needs, so that another number of states trains nothing."""
+class Measured:
+    """One fit's forecasts and its latest errors, so that another number of states trains nothing."""
 
+    first: pd.Timestamp  # its block's first round
     block: Block
-    before: dict[str, pd.DataFrame]  # by kind: one step ahead, up to the fit; regions by dates
     latest: dict[pd.Timestamp, tuple[pd.Series, float, bool]]  # by origin: errors, the counts' scale, if they are whole
-    failures: Failures
-    seconds: float
+    training: Attempt[pd.DataFrame]  # errors one step ahead, up to the fit: regions by dates
+
+
+class HeldOut(NamedTuple):
+    """Errors like those of training, by a second fit that did not see their dates."""
+
+    first: pd.Timestamp
+    errors: Attempt[pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Errors:
+    """All that correcting one block needs."""
+
+    measured: Measured
+    held_out: Attempt[pd.DataFrame]
+
+    @property
+    def before(self) -> dict[str, pd.DataFrame]:
+        found = {"held-out": self.held_out, "training": self.measured.training}
+        has_both = all(each.outcome is not None for each in found.values())
+        return {kind: each.value for kind, each in found.items() if has_both}
 
 
 class Corrections(Answered):
     """The chain that is shown is the last fit's. Each forecast was corrected by the chain of its own fit."""
 
     def __init__(self, study: MarkovStudy, parts: Sequence[Any]) -> None:
-        self.study, self._errors = study, [part for part in parts if isinstance(part, Errors)]
+        held_out = {part.first: part.errors for part in parts if isinstance(part, HeldOut)}
+        measured = [part for part in parts if isinstance(part, Measured) and part.first in held_out]
+        self.study, self._errors = study, [Errors(part, held_out[part.first]) for part in measured]
         blocks = [self._corrected(errors, kind) for errors in self._errors for kind in CORRECTED]
         super().__init__(study.rounds, [*parts, *blocks])
 
@@ -128,17 +149,17 @@ class Corrections(Answered):
         return errors.before[kind] if self.study.pooled or not regions else errors.before[kind].loc[list(regions)]
 
     def _corrected(self, errors: Errors, kind: str) -> Block:
-        forecasts: list[Forecast] = []
+        block, forecasts = errors.measured.block, []
+        failures = {**errors.held_out.failures, **errors.measured.training.failures, **block.failures}
         if errors.before:
             chain = Chain.of(self._counted(errors, kind).to_numpy(), self.study.states)
-            for forecast in errors.block.forecasts:
-                if forecast.origin not in errors.failures:
-                    latest, scale, whole = errors.latest[forecast.origin]
+            for forecast in block.forecasts:
+                if forecast.origin not in failures:
+                    latest, scale, whole = errors.measured.latest[forecast.origin]
                     moved = corrected(forecast.quantiles, chain, latest[list(forecast.regions)].to_numpy(), scale)
                     forecasts.append(replace(forecast, quantiles=np.rint(moved) if whole else moved))
-        seconds = errors.block.seconds and errors.block.seconds + errors.seconds * (kind == "held-out")
-        failures = {**errors.block.failures, **errors.failures}
-        return Block(CORRECTED[kind], forecasts, failures, seconds, errors.block.layers)
+        seconds = block.seconds and block.seconds + errors.held_out.seconds * (kind == "held-out")
+        return Block(CORRECTED[kind], forecasts, failures, seconds, block.layers)
 
 
 @dataclass(frozen=True)
@@ -166,7 +187,8 @@ class MarkovStudy(Study[Corrections]):
             for block in self.rounds.blocks()
             for job in (
                 baseline_job(block),
-                Job(model.name, _measure, for_all_regions(block), (model,), arms=3, effort=2 * model.effort),
+                Job(model.name, _measure, for_all_regions(block), (model,), arms=3, effort=model.effort),
+                Job("held-out errors", _hold_out, for_all_regions(block), (model,), arms=0, effort=model.effort),
             )
         ]
 
@@ -174,35 +196,36 @@ class MarkovStudy(Study[Corrections]):
         return Corrections(self, parts)
 
 
-def _measure(rounds: Rounds, model: Model, progress: Progress) -> Iterator[Block | Errors]:
-    trained = fit(rounds, model, portion(progress, 0, 4))
-    block = replay(rounds, UNCORRECTED, trained, portion(progress, 1, 4))
+def _measure(rounds: Rounds, model: Model, progress: Progress) -> Iterator[Block | Measured]:
+    trained = fit(rounds, model, portion(progress, 0, 3))
+    block = replay(rounds, UNCORRECTED, trained, portion(progress, 1, 3))
     yield block
 
-    def training_errors(past: Panel, report: Progress) -> Floats:
+    def training_errors(past: Panel, report: Progress) -> pd.DataFrame:
         dates, errors = past.dates[-len(recent_origins(past, _TRAINING_TIMES)) :], []
         for done, date in enumerate(dates):
             report(done / len(dates))
             errors.append(errors_on(model, trained.value.parameters, past, date))
-        return np.stack(errors, axis=1)
+        return _up_to_last_date(np.stack(errors, axis=1), past)
 
-    def as_table(errors: Floats) -> pd.DataFrame:
-        past = rounds.past(trained.value.last_date)
-        return pd.DataFrame(errors, pd.Index(past.regions), past.dates[-errors.shape[1] :])
-
-    held_out = attempt(
-        rounds, lambda past, report: held_out_errors(model, past, report), portion(progress, 2, 4), [trained]
-    )
-    training = attempt(rounds, training_errors, portion(progress, 3, 4), after=[held_out])
-    before = (
-        {} if training.outcome is None else {"held-out": as_table(held_out.value), "training": as_table(training.value)}
-    )
-    latest = {}
+    training, latest = attempt(rounds, training_errors, portion(progress, 2, 3), after=[trained]), {}
     for forecast in block.forecasts:
         past = rounds.past(forecast.origin)
         errors = pd.Series(errors_on(model, trained.value.parameters, past, past.last_date), past.regions)
         latest[forecast.origin] = errors, count_scale(past.target), is_whole(past.target)
-    yield Errors(block, before, latest, training.failures, held_out.seconds)
+    yield Measured(rounds.origins[0], block, latest, training)
+
+
+def _hold_out(rounds: Rounds, model: Model, progress: Progress) -> Iterator[HeldOut]:
+    def errors(past: Panel, report: Progress) -> pd.DataFrame:
+        model.check(past, rounds.horizon)  # so that it waits for the same round as the fit does
+        return _up_to_last_date(held_out_errors(model, past, report), past)
+
+    yield HeldOut(rounds.origins[0], attempt(rounds, errors, progress))
+
+
+def _up_to_last_date(errors: Floats, past: Panel) -> pd.DataFrame:
+    return pd.DataFrame(errors, pd.Index(past.regions), past.dates[-errors.shape[1] :])
 
 
 def _correlation(sums: Floats) -> Floats:

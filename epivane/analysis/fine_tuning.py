@@ -114,14 +114,14 @@ class FineTuningStudy(Study[Updates]):
             for amount in most_first
             for update in (HEAD_ONLY, ALL_LAYERS)
         )
-        first, *later = (
+        afresh = (
             Job(label, _retrain, rounds, (label, model, self.updated_until(amount)), effort=model.effort)
             for amount in most_first
             for label in [self.label(FROM_SCRATCH, amount)]
         )
         settings, effort = (model, self.pretrained_until, tunings), model.effort * (1 + len(tunings) / 10)
         tune = Job("pre-training and tuning", _tune, rounds, settings, 1 + len(tunings), effort=effort)
-        return [baseline_job(self.tested), first, tune, *later]
+        return [baseline_job(self.tested), tune, *afresh]
 
     def result(self, parts: Sequence[Any]) -> Updates:
         return Updates(self, parts)

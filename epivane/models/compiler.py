@@ -5,6 +5,7 @@ torch itself loads it only on demand, but Lightning and the optimisers demand it
 
 import importlib
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -47,6 +48,7 @@ def put_off_compiler() -> None:
     if "torch" in sys.modules or chosen_device() != "cpu":
         return
     sys.modules.setdefault(_COMPILER, _StandIn(_COMPILER))
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or the optimisers look for a driver at every step
     sys.modules.setdefault("triton", None)  # type: ignore[arg-type]  # its half for GPUs, which exits noisily
     logging.getLogger("torch.utils.flop_counter").disabled = True  # which would remark on that
 

@@ -121,7 +121,7 @@ class Training:
                 st.button("Train again", on_click=st.session_state.pop, args=("cancelled", None))
             return None
         st.session_state.pop("cancelled", None)
-        status = self._ask(_WORTH_WAITING)[0]
+        status = self._ask(_WORTH_WAITING * worker().is_warm)[0]
         if status.error:
             show_error(status.error)
             if not status.refused:

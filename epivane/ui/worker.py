@@ -95,6 +95,10 @@ class Worker:
     def process_id(self) -> int:
         return int(self._processes[0].process.pid)
 
+    @property
+    def is_warm(self) -> bool:
+        return self._has_answered
+
     def ask(self, viewer: Hashable, tasks: Sequence[Task], wait: float = 0) -> list[Status]:
         """Replace what this viewer wants, wait up to `wait` seconds for the first task, and report on each."""
         with self._changed:
