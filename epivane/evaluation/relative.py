@@ -33,11 +33,13 @@ def relative_scores(scores: pd.DataFrame, reference: str, overlap: int, by: str 
     keys = [scores.index.get_level_values(name) for name in ([by] if by else [])]
     groups = [*(keys or [pd.Index(np.zeros(len(scores)))]), scores.index.get_level_values("origin")]
     known = scores.notna()
-    counts = known.groupby(groups).sum()
-    # (group and origin, i, j): the sum of i's scores on the tasks that j has too.
-    shared = np.stack([scores.where(known[other], axis="index").groupby(groups).sum() for other in models], axis=-1)
-    meetings = np.stack([known.where(known[other], False, axis="index").groupby(groups).sum() for other in models], -1)
-    sums = np.stack([shared, meetings], axis=1).astype(np.float64)
+    counts, group_of = (grouped := known.groupby(groups)).sum(), grouped.ngroup().to_numpy()
+    # (group and origin, 2, i, j): on the tasks that j has too, the sum of i's scores, and their number.
+    sums = np.empty((len(counts), 2, len(models), len(models)))
+    values, has = np.nan_to_num(scores.to_numpy(np.float64).T), known.to_numpy(bool).T
+    for i, j in np.ndindex(len(models), len(models)):
+        for part, terms in enumerate((values[i], has[i])):
+            sums[:, part, i, j] = np.bincount(group_of, terms * has[j], len(counts))
     log_ratios = partial(_log_ratios, reference=models.index(reference))
 
     names, firsts = np.unique(counts.index.get_level_values(0), return_index=True)

@@ -10,13 +10,14 @@ from epivane.evaluation.study import Study
 from epivane.sources.catalog import Source
 from epivane.sources.dataset import Dataset
 from epivane.ui.following import as_python
-from epivane.ui.frame import literal
+from epivane.ui.frame import HAS_ANSWER, literal
 
 
 def show_answer(answer: Answer | None, is_whole: bool = True) -> None:
     with st.container(key="answer" if is_whole else "partial-answer"):
         if answer is None:
             return
+        st.session_state[HAS_ANSWER] = True
         st.markdown(f"{'' if is_whole else ':gray-badge[So far] '}**{literal(answer.headline)}**")
         st.markdown("\n".join(f"- {literal(detail)}" for detail in answer.details))
         if answer.warnings:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -16,12 +17,13 @@ from epivane.core.paths import is_for_one_person
 from epivane.evaluation.jobs import Batch, Job, batches
 from epivane.evaluation.study import Study
 from epivane.ui.budget import budget
-from epivane.ui.frame import cost_of_drawing, literal, show_error
+from epivane.ui.frame import cost_of_answer, literal, show_error
 from epivane.ui.link import redraw
 from epivane.ui.training import POLL_EVERY, ask, forget_failures, processes, viewer, worker
 from epivane.ui.worker import Status
 
-_DRAWING_SHARE = 0.15  # of a core, at most, for partial results, since training needs it
+_DRAWING_SHARE = 0.1  # of a core, at most, for updating an answer, since training needs it
+_POLL_BOUNDS = (2 * POLL_EVERY, 1.5)  # seconds; a heavy page is slow for the browser to update too
 _WORTH_WAITING = 0.1
 _FIRST_ALONE = 2  # jobs: as a rule, the baseline and a model
 
@@ -42,9 +44,10 @@ class _Followed:
     cancelled: bool = False
     result: Any = None
     drawn_at: float = field(default_factory=time.monotonic)
+    cost: float = 0.0  # seconds, of drawing its answer so far
 
     def forget(self) -> None:
-        self.statuses, self.cancelled, self.result = (), False, None
+        self.statuses, self.cancelled, self.result, self.cost = (), False, None, 0.0
 
     @property
     def part_count(self) -> int:
@@ -148,7 +151,7 @@ def _show_state(held: _Followed) -> None:
     elif not held.finished:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             with st.container():
-                st.fragment(_show_progress, run_every=2 * POLL_EVERY)(held)
+                st.fragment(_show_progress, run_every=float(np.clip(2 * held.cost, *_POLL_BOUNDS)))(held)
             st.button("Cancel", on_click=cancel)
 
 
@@ -168,6 +171,7 @@ def _show_progress(held: _Followed) -> None:
         )
         st.vega_lite_chart(losses, LOSS_CURVE, alt="Error on the training data at each step")
     has_news = sum(len(status.packed) for status in statuses) > held.part_count
-    is_due = held.part_count < 2 or time.monotonic() - held.drawn_at > cost_of_drawing() / _DRAWING_SHARE
+    held.cost = cost_of_answer() or held.cost
+    is_due = time.monotonic() - held.drawn_at > held.cost / _DRAWING_SHARE
     if done == len(statuses) or (has_news and is_due):
         redraw()

@@ -28,6 +28,7 @@ PAGES = {
     "project": ("Project", "folder_open"),
 }
 ABOUT_MODELS = ("compare", "fine_tuning", "transfer", "markov", "ensemble", "papers")
+HAS_ANSWER = "has-answer"
 _ROUTED, _COST = "routed", "cost-of-drawing"
 
 
@@ -55,15 +56,15 @@ def page(title: str) -> Iterator[None]:
     if _ROUTED not in st.session_state:
         navigation()
         st.rerun()
-    start = time.thread_time()
+    start, st.session_state[HAS_ANSWER] = time.thread_time(), False
     with shown_errors():
         yield
     st.session_state[_COST] = time.thread_time() - start
 
 
-def cost_of_drawing() -> float:
-    """The processor seconds that this viewer's page took, when it was last drawn to its end."""
-    return st.session_state.get(_COST, 0.0)
+def cost_of_answer() -> float:
+    """The processor seconds that this viewer's page last took to draw. 0 while it shows no answer."""
+    return st.session_state.get(_COST, 0.0) * st.session_state.get(HAS_ANSWER, False)
 
 
 @contextmanager
