@@ -102,7 +102,7 @@ def _dataset(name: str, copy: int) -> Dataset:
     return read_public(SOURCES[name])
 
 
-@by_selection(12)
+@by_selection(8)
 def snapshot(selection: Selection) -> Snapshot:
     return Snapshot.take(selection.dataset, selection.signal, selection.step, selection.origin)
 

@@ -22,7 +22,7 @@ from epivane.ui import heap
 from epivane.ui.turns import VIEWER_GONE_AFTER, Task, Turns
 from epivane.ui.worker_process import CANCEL, PAUSE, serve, unpack
 
-KEPT_BYTES = 16_000_000  # of results that no viewer is asking for
+KEPT_BYTES = 12_000_000  # of results that no viewer is asking for
 SLICE = 2.0  # seconds that a task may run before one that is no more urgent has a turn
 MOST_UNDER_WAY = 3  # in one process, since each holds its memory; the last place is for a forecast
 _LEAST_BYTES = 20_000  # that a result counts as, for its key and its small objects

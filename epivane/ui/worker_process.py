@@ -100,7 +100,7 @@ def serve(connection: Connection) -> None:
     put_off_compiler()
     load_torch()
     heap.settle()
-    heap.hand_back_gpu_code()
+    heap.hand_back_code("/torch/lib/", "/nvidia/")  # 200 MB that is read as torch loads, and little of it again
     under_way: dict[int, _Running] = {}
     with suppress(EOFError, OSError):
         while True:
