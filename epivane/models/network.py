@@ -97,14 +97,15 @@ class Network(Batched):
             course, own_batches = Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape)
             courses.append(course)
             batches.append(own_batches)
+            del own_batches
         inputs, targets, draws = training.joined(batches)
-        del batches, own_batches
 
         module = self._module(inputs, seeds)
         places = [slice(fit * self.members, (fit + 1) * self.members) for fit in range(len(seeds))]
         for course, members in zip(courses, places, strict=True):
             self.prepare(module, members, course.years)
         training.train(module, self._schedule, inputs, targets, _STEP_WEIGHTS, draws, progress)
+        del inputs, targets
         return [
             self._calibrated(training.weights_of(module, members), course) | view
             for course, members, view in zip(courses, places, views, strict=True)
@@ -116,7 +117,11 @@ class Network(Batched):
 
     def _calibrated(self, weights: dict[str, Floats], course: Course) -> dict[str, Floats]:
         inputs, truth = course.held_out
-        held_out = self.outputs(self.restored(weights, inputs), inputs)[course.kept_from, np.arange(len(inputs))]
+        # Each member reads only its own windows, padded to the most that any has.
+        is_own = course.kept_from == np.arange(self.members)[:, None]
+        rows = np.argsort(~is_own, axis=1, stable=True)[:, : is_own.sum(axis=1).max()]
+        outputs = training.run(self.restored(weights, inputs), inputs[rows]).swapaxes(-1, -2)
+        held_out = outputs[course.kept_from, (is_own.cumsum(axis=1) - 1).T[is_own.T]]
         errors = (truth - held_out[..., _MIDDLE]) / (held_out[..., -2] - held_out[..., 1])
         # These are single members' errors. A bag's mean errs less, and is widened by its disagreement too.
         say = 1 if self.members == 1 else 0.5

@@ -3,11 +3,13 @@
 import logging
 import signal
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
+from itertools import pairwise
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -48,14 +50,19 @@ def tensor(array: Floats) -> torch.Tensor:
     return torch.from_numpy(np.require(array, np.float32, ["C", "W"]))
 
 
-def joined(tables: Sequence[tuple[Floats, Floats, Integers]]) -> tuple[Floats, Floats, Integers]:
-    """The inputs, targets and draws of several fits, as those of one network that has all their members."""
+def joined(tables: list[tuple[Floats, Floats, Integers]]) -> tuple[Floats, Floats, Integers]:
+    """The inputs, targets and draws of several fits, as those of one network that has all their members.
+
+    It empties the list as it goes, so that the windows are never held twice.
+    """
     if len(tables) == 1:
-        return tables[0]
-    inputs, targets, draws = zip(*tables, strict=True)
-    firsts = np.cumsum([0, *map(len, targets[:-1])])
-    moved = [own + first for own, first in zip(draws, firsts, strict=True)]
-    return np.concatenate(inputs), np.concatenate(targets), np.concatenate(moved, axis=1)
+        return tables.pop()
+    firsts = np.cumsum([0, *(len(targets) for _, targets, _ in tables)])
+    draws = np.concatenate([own + first for (_, _, own), first in zip(tables, firsts, strict=False)], axis=1)
+    inputs, targets = (np.empty((firsts[-1], *each.shape[1:]), np.float32) for each in tables[0][:2])
+    for first, end in pairwise(firsts):
+        inputs[first:end], targets[first:end], _ = tables.pop(0)
+    return cast(Floats, inputs), cast(Floats, targets), draws
 
 
 def train(
@@ -71,7 +78,7 @@ def train(
 
     `draws` are rows of `inputs` and `targets`. NaN targets are masked.
     """
-    tables = [tensor(table) for table in (inputs, np.nan_to_num(targets), weights * np.isfinite(targets))]
+    tables = [tensor(inputs), tensor(targets).nan_to_num(), tensor(np.float32(weights) * np.isfinite(targets))]
 
     def batches() -> Iterator[Batch]:
         for done, rows in enumerate(torch.from_numpy(draws)):
@@ -84,6 +91,7 @@ def train(
     with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on loaders and hardware
         _fit(network, batches(), len(draws))
+    tables.clear()  # the Trainer would hold them until the collector found its cycle
     return np.array(network.losses)
 
 

@@ -81,6 +81,7 @@ class _Running:
     def _progress(self, share: float) -> None:
         if time.monotonic() - self._reported < _REPORT_EVERY:
             return
+        heap.tidy()
         self._reported = time.monotonic()
         try:
             while self._connection.poll():
