@@ -16,7 +16,7 @@ from benchmarks.speed import simulated
 _READ = """
 import sys, time
 from pathlib import Path
-import epivane, epivane.sources.reading.reader, epivane.sources.reading.files
+import epivane.api, epivane.sources.reading.reader, epivane.sources.reading.files
 
 def peak():
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000

@@ -1,6 +1,6 @@
 """A region's curve as a reader needs it: what was reported, what the model saw, and what came later."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,8 @@ from epivane.core.panel import Panel
 from epivane.core.steps import Step
 from epivane.sources.aggregate import aggregate
 from epivane.sources.dataset import Dataset
-from epivane.sources.history import as_known, history
-from epivane.sources.oddities import list_oddities
+from epivane.sources.history import as_known, repair_signal
+from epivane.sources.oddities import oddities_of
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class Snapshot:
     @classmethod
     def take(cls, dataset: Dataset, signal: str, step: Step, origin: pd.Timestamp) -> Self:
         dataset = as_known(dataset.only(signal), signal, step, origin)
-        return cls(history(dataset, signal, step, origin), list_oddities(dataset, signal, origin))
+        known, repair = dataset.panel.until(origin), repair_signal(dataset, signal, origin)
+        panel = aggregate(replace(known, values={signal: repair.values}), step)
+        return cls(panel, oddities_of(repair, dataset, signal))
 
     def oddities_in(self, region: str) -> pd.DataFrame:
         return self.oddities[self.oddities["region"] == region]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from epivane.sources.dataset import Dataset
 from epivane.sources.history import repair_signal
-from epivane.sources.repair import Oddity
+from epivane.sources.repair import Oddity, Repair
 
 KINDS = {
     Oddity.UNREPORTED: "Unreported",
@@ -26,14 +26,17 @@ def list_oddities(
     dataset: Dataset, signal: str, until: pd.Timestamp, regions: Sequence[str] | None = None
 ) -> pd.DataFrame:
     """A row for each stretch of one oddity: `region, first, last, kind, reported, used, treatment`."""
-    repair = repair_signal(dataset, signal, until)
+    return oddities_of(repair_signal(dataset, signal, until), dataset, signal, regions)
+
+
+def oddities_of(repair: Repair, dataset: Dataset, signal: str, regions: Sequence[str] | None = None) -> pd.DataFrame:
     names = pd.Index(dataset.panel.regions)
     flags = repair.flags if regions is None else repair.flags * names.isin(regions)[:, None]
     starts = np.diff(flags, axis=1, prepend=0) != 0
     row, column = np.nonzero(flags)
     cells = pd.DataFrame(
         {
-            "region": names[row],
+            "region": row,
             "date": dataset.panel.dates[column],
             "flag": flags[row, column],
             "reported": dataset.panel.values[signal][row, column],
@@ -64,7 +67,9 @@ def list_oddities(
         ],
         "replaced by an estimate",
     )
-    table = table.assign(kind=table["flag"].map(KINDS).astype("str"), treatment=treatment)
+    table = table.assign(
+        region=names[table["region"].to_numpy()], kind=table["flag"].map(KINDS).astype("str"), treatment=treatment
+    )
     return table[["region", "first", "last", "kind", "reported", "used", "treatment"]].reset_index(drop=True)
 
 
