@@ -85,7 +85,7 @@ PRESETS = (
     Preset(
         "transfer",
         "Maharashtra → all 36 states",
-        "Pandianchery's LSTM, on active cases from January 2021. It trains 38 networks, which takes minutes.",
+        "Pandianchery's LSTM, on active cases from January 2021. It trains 38 networks, which takes a minute or two.",
         _days(pandianchery.TRAINED_UNTIL, pandianchery.TEST_DAYS[-1])
         | {
             "source": "india",
