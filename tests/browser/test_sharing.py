@@ -58,6 +58,10 @@ def add_annotation(page, text, date):
 def annotate(page, expect, text, date):
     add_annotation(page, text, date)
     expect(page.get_by_text("The annotation is saved.")).to_be_visible()
+    field = page.locator(".st-key-add-annotation").get_by_label("Text")
+    # The filled form stays beside its empty successor until the run ends.
+    expect(field.last).to_have_value("")
+    expect(field).to_have_count(1)
 
 
 def marks(page, text):
