@@ -21,10 +21,9 @@ def stretches(quantiles: Floats, truth: Floats, levels: tuple[float, ...]) -> Fl
     ratios = np.abs(errors) / distances  # (windows, steps, intervals)
     factors, held = np.full((quantiles.shape[1], middle), _PRIOR_STRETCH), 1 - 2 * np.array(levels[:middle])
     for step, own in enumerate(ratios.swapaxes(0, 1)):
-        if known := len(own := np.sort(own[np.isfinite(own).all(axis=1)], axis=0)):
-            needed = [
-                np.interp(share * (known - 1), np.arange(known), each) for share, each in zip(held, own.T, strict=True)
-            ]
+        own = own[np.isfinite(own).all(axis=1)]
+        if known := len(own):
+            needed = np.quantile(own, held, axis=0).diagonal()  # each interval at its own level
             trust = known / (known + _PRIOR_ERRORS)
             factors[step] = np.clip(needed, 0.5, 3) ** trust * _PRIOR_STRETCH ** (1 - trust)
     return np.hstack([factors, np.ones((len(factors), 1)), factors[:, ::-1]])

@@ -20,7 +20,7 @@ class _Folders:
     """The real package's, which are read only when one of its modules is imported."""
 
     def __iter__(self) -> Iterator[str]:
-        return iter(load_compiler().__path__)
+        return iter(_load_compiler().__path__)
 
 
 class _StandIn(ModuleType):
@@ -40,7 +40,7 @@ class _StandIn(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # tools ask these of every module
             raise AttributeError(name)
-        return getattr(load_compiler(), name)
+        return getattr(_load_compiler(), name)
 
 
 def put_off_compiler() -> None:
@@ -53,7 +53,7 @@ def put_off_compiler() -> None:
     logging.getLogger("torch.utils.flop_counter").disabled = True  # which would remark on that
 
 
-def load_compiler() -> ModuleType:
+def _load_compiler() -> ModuleType:
     if isinstance(sys.modules.get(_COMPILER), _StandIn):
         del sys.modules[_COMPILER]
     return importlib.import_module(_COMPILER)

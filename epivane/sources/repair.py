@@ -190,7 +190,7 @@ def _collapses(values: Floats, cycle: int) -> Mask:
         found = _fallen(weeks[rows], collapsed[rows])
         is_changed = (found != collapsed[rows]).any(axis=1)
         collapsed[rows], rows = found, rows[is_changed]
-    return np.pad(collapsed.repeat(cycle, axis=1), ((0, 0), (start, 0))) if cycle > 1 else collapsed
+    return np.pad(collapsed.repeat(cycle, axis=1), ((0, 0), (start, 0)))
 
 
 def _fallen(weeks: Floats, collapsed: Mask) -> Mask:
