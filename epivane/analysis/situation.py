@@ -24,7 +24,7 @@ from epivane.sources.memory import Memory
 
 OBSERVED, LATER = "Observed", "What happened"
 RECENT = {Step.DAY: 70, Step.WEEK: 26, Step.MONTH: 24}  # periods of history that a chart shows
-_FITS: Memory[Fitted] = Memory(8_000_000, lambda fitted: sum(each.nbytes for each in fitted.parameters.values()) + 1)
+_FITS: Memory[Fitted] = Memory(16_000_000, lambda fitted: sum(each.nbytes for each in fitted.parameters.values()) + 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
