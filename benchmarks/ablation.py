@@ -29,6 +29,12 @@ class Blinkered(QuantileNetwork):
         return super().read(curves, lead, cells) * np.array(is_seen, np.float32)
 
 
+class Unrehearsed(QuantileNetwork):
+    """All its steps see the data. It shares no simulations with the default, since its class differs."""
+
+    rehearsal_steps = 0
+
+
 @dataclass(frozen=True)
 class Variant:
     model: Model = QuantileNetwork()  # noqa: RUF009 (it is frozen)
@@ -39,7 +45,9 @@ class Variant:
 VARIANTS = {
     "As it is": Variant(),
     "Another seed": Variant(QuantileNetwork(seed=1)),
-    "No simulations": Variant(patched=patch.object(Curves, "simulated", lambda *_: Curves(np.zeros((1, 2))))),
+    "No simulations": Variant(
+        Unrehearsed(), patched=patch.object(Curves, "simulated", lambda *_: Curves(np.zeros((1, 2))))
+    ),
     "No inputs from other regions": Variant(Blinkered(hidden=("all regions",))),
     "No leading signal": Variant(shown=lambda past: past.only(past.signal)),
     "No donors": Variant(shown=lambda past: replace(past, donors=None)),
@@ -47,6 +55,7 @@ VARIANTS = {
     "No calendar": Variant(Blinkered(hidden=("Season", "holidays"))),
     "No earlier waves": Variant(Blinkered(hidden=("earlier waves",))),
     "One member": Variant(QuantileNetwork(members=1)),
+    "No rehearsal": Variant(Unrehearsed()),
     "With fine-tuning": Variant(FineTuned(base=QuantileNetwork())),
 }
 

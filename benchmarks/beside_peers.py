@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import epivane
+from benchmarks.speed import seconds
 from epivane.analysis.fine_tuning import FROM_SCRATCH, HEAD_ONLY
 from epivane.analysis.transfer import local_job
 from epivane.core.arrays import Floats
@@ -25,6 +27,7 @@ from epivane.evaluation.study import run_jobs
 from epivane.models.architectures import Architecture, Dense, Recurrent, Transformer
 from epivane.models.features import held
 from epivane.models.sequence_network import SequenceNetwork
+from epivane.models.windows import simulated_windows
 
 PEERS = Path(__file__).parent / "peers"
 LIBRARIES = ("darts", "neuralforecast")
@@ -46,6 +49,11 @@ def weekly(source: str) -> Panel:
     return epivane.load(source, regions=epivane.read(source).parts).only("cases").remembering(None)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Cold(SequenceNetwork):
+    task: str  # a setting of its own, so that no process finds another task's rehearsal or simulations
+
+
 class Task:
     def __init__(self, job: str, shape: tuple[str, int], panels: dict[str, Panel]) -> None:
         self.name, self._job, self._shape, self._panels = f"{job}: {shape[0]} of {shape[1]}", job, shape, panels
@@ -53,7 +61,7 @@ class Task:
         self._truth = np.concatenate([self._outcomes(arm).ravel() for arm in self._arms])
 
     def _jobs(self, steps: int | None) -> list[Job]:
-        model = SequenceNetwork(architecture=SHAPES[self._shape], learning_rate=RATES.get(self._shape, 0.01))
+        model = Cold(task=self.name, architecture=SHAPES[self._shape], learning_rate=RATES.get(self._shape, 0.01))
         model = replace(model, training_steps=steps or model.training_steps)
         if self._job == MANY_FITS[0]:
             rounds = epivane.rounds(self._panels["india"], start="2021-07-03", count=8)
@@ -92,16 +100,16 @@ class Task:
     def ours(self, steps: int | None) -> tuple[float, Floats]:
         jobs, start = self._jobs(steps), time.perf_counter()
         blocks = list(run_jobs(jobs))
-        seconds, medians = time.perf_counter() - start, []
+        took, medians = time.perf_counter() - start, []
         for arm, block in zip(self._arms, blocks, strict=True):
             made = {each.origin: pd.DataFrame(each.median, each.regions) for each in block.forecasts}
             tables = (made.get(origin, pd.DataFrame(columns=range(4))) for origin in arm.rounds.origins)
             medians += [np.log1p(table.reindex(arm.rounds.scored_regions).to_numpy(float)) for table in tables]
-        return seconds, np.concatenate(medians).ravel()
+        return took, np.concatenate(medians).ravel()
 
     def report(self, peers: dict[str, dict[str, Any]]) -> None:
         """Errors are mean absolute, on log(1 + x), over the forecasts that all made."""
-        seconds, medians = self.ours(None)
+        whole, medians = self.ours(None)
         shared = np.isfinite(medians + self._truth)
 
         def error(medians: Floats) -> float:
@@ -114,9 +122,9 @@ class Task:
         }
         fastest, bar = min(theirs.values())
         cells = [f"{theirs[each][0]:.2f} s, {theirs[each][1]:.3f}" if each in theirs else "" for each in LIBRARIES]
-        cells.append(f"{seconds:.2f} s, {error(medians):.3f}")
+        cells.append(f"{whole:.2f} s, {error(medians):.3f}")
         for steps in (*LADDER, None):
-            took, found = self.ours(steps) if steps else (seconds, medians)
+            took, found = self.ours(steps) if steps else (whole, medians)
             if error(found) <= bar:
                 cells += [f"{took:.2f} s, {error(found):.3f} ({steps or 'all'} steps)", f"{fastest / took:.1f}"]
                 break
@@ -139,7 +147,7 @@ def networks(python: Path, folder: Path, tasks: Sequence[Task]) -> None:
 
 
 def fine_tuning() -> None:
-    print("| Source | Model | Seconds: head only; afresh | Share of the time | Error over that afresh; at worst |")
+    print("| Source | Model | Head only; afresh | Share of the time; of a refit's | Error over afresh; at worst |")
     for source in ("nyt", "jhu"):
         dataset = epivane.read(source)
         for model in ("quantile-network", "indrnn", "lstm"):
@@ -152,7 +160,10 @@ def fine_tuning() -> None:
             share, error = tuned.mean() / scratch.mean()
             both = f"{tuned['seconds'].mean():.2f}; {scratch['seconds'].mean():.2f}"
             worst = (tuned["ratio"].to_numpy() / scratch["ratio"].to_numpy()).max()
-            print(f"| {source} | {model} | {both} | {share:.2f} | {error:.2f}; {worst:.2f} |", flush=True)
+            pasts = [study.rounds.past(study.updated_until(5)) for study in studies]
+            refit = statistics.mean(seconds(partial(epivane.MODELS[model].fit, past, 4)) for past in pasts)
+            shares = f"{share:.2f}; {tuned['seconds'].mean() / refit:.2f}"
+            print(f"| {source} | {model} | {both} | {shares} | {error:.3f}; {worst:.2f} |", flush=True)
 
 
 def default_forecast(python: Path, folder: Path) -> None:
@@ -161,13 +172,12 @@ def default_forecast(python: Path, folder: Path) -> None:
     chronos = float(subprocess.check_output([python, PEERS / "chronos_2.py", folder / "logs.npy"]))
     epivane.forecast("sample")
     from_panel, from_store = [], []
-    for seed in range(1, 6):  # a new seed finds no simulations at hand
+    for seed in range(1, 6):  # a new seed finds no rehearsal at hand
         first, second = (replace(epivane.MODELS["quantile-network"], seed=2 * seed + each) for each in (0, 1))
-        start = time.perf_counter()
-        first.fit(panel, 4).predict(panel)
-        from_panel.append(time.perf_counter() - start)
-        epivane.forecast("jhu", model=second)
-        from_store.append(time.perf_counter() - start - from_panel[-1])
+        simulated_windows.cache_clear()
+        from_panel.append(seconds(partial(lambda model: model.fit(panel, 4).predict(panel), first)))
+        simulated_windows.cache_clear()
+        from_store.append(seconds(partial(epivane.forecast, "jhu", model=second)))
     print(f"All of jhu: Chronos-2 predicts in {chronos:.2f} s.", end=" ")
     print(f"epivane trains and predicts in {statistics.median(from_panel):.2f} s,", end=" ")
     print(f"or {statistics.median(from_store):.2f} s with reading and repairs.", flush=True)

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,14 +54,18 @@ def simulated(regions: int, days: int = DAYS) -> pd.DataFrame:
 
 
 def features(source: SourceLike) -> dict[str, float]:
-    """Each question is of a date of its own, so that none finds another's repairs or fits."""
+    """Each question is of a date of its own, so that none finds another's repairs or fits. Rehearsals are at hand."""
     read = seconds(lambda: epivane.read(source))
     dataset = epivane.read(source)
     last = epivane.situation(dataset).origin
     early, earlier = (epivane.situation(dataset, as_of=last - pd.Timedelta(weeks=weeks)) for weeks in (22, 23))
     scenario = epivane.Scenario(train_on=(early.region,), transmission=-20)
+    unseen = replace(epivane.MODELS["quantile-network"], seed=len(dataset.places))
     works: dict[str, Callable[[], object]] = {
         "A forecast": partial(epivane.forecast, dataset),
+        "A forecast that must rehearse": partial(
+            epivane.forecast, dataset, as_of=last - pd.Timedelta(weeks=1), model=unseen
+        ),
         "A forecast of 56 days": partial(epivane.forecast, dataset, step="day", horizon=56),
         "A backtest: three models, 16 rounds": lambda: epivane.backtest(dataset).answer,
         "A fit and its attribution": epivane.Attribution(early).run,
@@ -87,7 +92,8 @@ def commands(source: str | Path, out: Path) -> dict[str, str]:
 def main(folder: Path) -> None:
     os.environ["EPIVANE_HOME"] = str(folder)
     yardstick()
-    epivane.backtest("jhu", ["dnn", "gru"], start="2020-06-06", refit_every=4)  # downloads, and warms all processes
+    epivane.backtest("jhu", start="2020-06-06", refit_every=2)  # downloads, and warms all processes
+    epivane.forecast("jhu", as_of="2020-05-30")
     tables = {f"{regions} regions": simulated(regions) for regions in (COUNTIES // 4, COUNTIES)}
     sources: dict[str, SourceLike] = {"sample": "sample", "jhu": "jhu", **tables}
     print(pd.DataFrame({name: features(source) for name, source in sources.items()}).round(1).to_string(), flush=True)

@@ -13,7 +13,7 @@ from epivane.core.errors import InputError
 from epivane.core.progress import ignore_progress
 from epivane.core.steps import Step
 from epivane.evaluation.jobs import Batch, batches, model_job
-from epivane.models import training
+from epivane.models import rehearsals, training
 from epivane.models.curves import KNOTS
 from epivane.models.sequence_network import SequenceNetwork
 from lightning_modules.base import Batch as Tensors
@@ -27,7 +27,8 @@ SMALL = briefly(epivane.MODELS["lstm-markov"].base, 20)
 
 @pytest.fixture
 def trainings(monkeypatch):
-    """The number of members in each."""
+    """The number of members in each, with no rehearsal at hand."""
+    monkeypatch.setattr(rehearsals, "_KEPT", {})
     counts, train = [], training.train
     monkeypatch.setattr(training, "train", lambda *given: counts.append(given[5].shape[1]) or train(*given))
     return counts
@@ -40,7 +41,7 @@ def test_a_fit_does_not_depend_on_which_others_share_its_batch(name, trainings):
     levels = panel(waves(2, 90, 60), Step.DAY, levels=frozenset({"cases"}))
     histories, seeds = [panel(waves(3, 20, seed=1)), panel(waves(1, 160)), levels], [4, 0, 4]
     together = model.fit_each(histories, 4, seeds=seeds)
-    assert trainings[0] == 3 * getattr(model, "members", 1)
+    assert trainings[1] == 3 * getattr(model, "members", 1)
     for history, seed, fitted in zip(histories, seeds, together, strict=True):
         alone = replace(model, seed=seed).fit(history, 4)
         assert (fitted.model, fitted.last_date) == (alone.model, alone.last_date)
@@ -51,7 +52,7 @@ def test_a_backtests_fits_train_together_and_give_what_they_give_alone(trainings
     table = frame(waves(3, 30))
     weeks = table["date"].unique()
     result = epivane.backtest(table, SMALL, start=weeks[1], count=6, refit_every=1)
-    assert trainings == [4]  # the first two rounds have too little data
+    assert trainings == [1, 4]  # one rehearsal; and the first two rounds have too little data
     assert list(result.failures.query("model == 'lstm'")["origin"]) == list(weeks[1:3])
     rows = result.to_frame().query("model == 'lstm' and origin == @weeks[4]")
     assert_allclose(rows["value"], epivane.forecast(table, model=SMALL, as_of=weeks[4]).quantiles.ravel(), 1e-3, 1)
@@ -76,13 +77,13 @@ def test_a_fit_that_fails_takes_no_other_with_it():
 
 def test_a_batch_can_be_stopped_and_is_not_then_tried_one_by_one(trainings):
     def stop(share):
-        if trainings:
+        if len(trainings) > 1:
             raise KeyError
 
     rounds = epivane.rounds(frame(waves(3, 20)), count=1)
     with pytest.raises(KeyError):
         list(Batch(tuple(local_job(rounds, region, "local", SMALL) for region in ("R0", "R1")))(stop))
-    assert trainings == [2]
+    assert trainings == [1, 2]
 
 
 def test_only_one_models_fits_are_joined_and_they_are_dealt_evenly():

@@ -156,7 +156,7 @@ def test_pooling_with_all_the_others_is_the_usual_forecast_and_a_target_with_no_
 
 def test_a_lent_region_weighs_as_much_as_donors_do():
     def real_share(is_lent):
-        windows, _ = gather_windows(NETWORK, Curves.of(panel(waves(1, 30))), -1, None, is_lent)
+        windows = gather_windows(NETWORK, Curves.of(panel(waves(1, 30))), -1, None, is_lent, np.random.default_rng(0))
         return windows.chances[windows.blocks >= 0].sum()
 
     assert_allclose([real_share(False), real_share(True)], [29 / 529, 0.7 / 1.7])

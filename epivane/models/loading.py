@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 DEVICE = "EPIVANE_DEVICE"
-_loading = threading.local()
+_clock = threading.local()
 _switching = threading.Lock()
 
 
@@ -40,7 +40,7 @@ def _load(module: str, lazy_package: str) -> None:
     finally:
         if was_collecting:
             gc.enable()
-        _loading.seconds = getattr(_loading, "seconds", 0.0) + time.thread_time() - start
+        add_to_clock(start - time.thread_time())
 
 
 @contextmanager
@@ -59,4 +59,8 @@ def _lazy_within(package: str) -> Iterator[None]:
 
 def training_clock() -> float:
     """This thread's processor seconds, which other work does not add to. Loading torch is left out too."""
-    return time.thread_time() - getattr(_loading, "seconds", 0.0)
+    return time.thread_time() + getattr(_clock, "added", 0.0)
+
+
+def add_to_clock(seconds: float) -> None:
+    _clock.added = getattr(_clock, "added", 0.0) + seconds

@@ -4,6 +4,7 @@ import weakref
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -21,7 +22,8 @@ from epivane.models.curves import KNOT_SCORES, KNOTS, STEPS, Curves
 from epivane.models.daily_levels import DailyLevels
 from epivane.models.features import Cells, Input
 from epivane.models.loading import load_torch
-from epivane.models.windows import latest_windows
+from epivane.models.rehearsals import rehearsed
+from epivane.models.windows import latest_windows, simulated_windows
 from lightning_modules.schedule import Schedule
 lazy from epivane.models import training
 lazy from lightning_modules.base import Forecaster
@@ -75,6 +77,11 @@ class Network(Batched):
         return self.training_steps / 300 * (0.4 + self.members * self.units / 400)
 
     @property
+    def rehearsal_steps(self) -> int:
+        """The first of `training_steps`, which see simulations alone."""
+        return 2 * self.training_steps // 3
+
+    @property
     def fits_at_once(self) -> int:
         return min(max(_UNITS_AT_ONCE // (self.members * self.units), 1), _MOST_AT_ONCE)
 
@@ -90,17 +97,28 @@ class Network(Batched):
     def _learn_as_one(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
         load_torch()
         views, courses, batches = [self._view(history) for history in histories], [], []
+        starts = [(seed, _kind(view)) for seed, view in zip(seeds, views, strict=True)]
+        unseeded, distinct = replace(self, seed=0), tuple(dict.fromkeys(starts))
+        # Keyed by all that share the tensor, since rounding depends on them, and a result must not depend on the past.
+        rehearse = partial(unseeded._rehearse, distinct, portion(progress, 0, 2))
+        weights = rehearsed((type(self), repr(unseeded), distinct), rehearse) if self.rehearsal_steps else None
+        progress, shape = (
+            portion(progress, 1, 2),
+            (self.training_steps - self.rehearsal_steps, self.members, self.batch_size),
+        )
         for view, history, seed in zip(views, histories, seeds, strict=True):
             progress(0)
             own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
-            shape = (self.training_steps, self.members, self.batch_size)
-            course, own_batches = Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape)
+            course, own_batches = Course.of(unseeded, own, donors, history.is_lent, shape, seed)
             courses.append(course)
             batches.append(own_batches)
             del own_batches
         inputs, targets, draws = training.joined(batches)
 
         module = self._module(inputs, seeds)
+        if weights:
+            rows = np.add.outer([self.members * distinct.index(start) for start in starts], range(self.members))
+            training.restore(module, {name: array[rows.ravel()] for name, array in weights.items()})
         places = [slice(fit * self.members, (fit + 1) * self.members) for fit in range(len(seeds))]
         for course, members in zip(courses, places, strict=True):
             self.prepare(module, members, course.years)
@@ -110,6 +128,18 @@ class Network(Batched):
             self._calibrated(training.weights_of(module, members), course) | view
             for course, members, view in zip(courses, places, views, strict=True)
         ]
+
+    def _rehearse(self, starts: Sequence[tuple[int, type[Curves]]], progress: Progress) -> Parameters:
+        """The members of each seed, trained on simulations of its kind."""
+        shape, batches = (self.rehearsal_steps, self.members, self.batch_size), []
+        for seed, kind in starts:
+            windows = simulated_windows(self, kind)
+            table, draws = windows.drawn([windows.chances] * self.members, shape, np.random.default_rng([seed, 2]))
+            batches.append((*table, draws))
+        inputs, targets, draws = training.joined(batches)
+        module = self._module(inputs, [seed for seed, _ in starts])
+        training.train(module, self._schedule, inputs, targets, _STEP_WEIGHTS, draws, progress)
+        return training.weights_of(module)
 
     def _view(self, history: Panel) -> dict[str, Floats]:
         by_day = self.reads_daily_levels and history.step is Step.DAY and history.is_level
@@ -177,7 +207,8 @@ class Network(Batched):
 
     def _module(self, inputs: Floats, seeds: Sequence[int] = (0,)) -> Forecaster:
         window, channels = (1, *inputs.shape[1:])[-2:]
-        return self.build(Layout(Members(seeds, self.members), window, channels, KNOTS, STEPS))
+        with training.one_thread():
+            return self.build(Layout(Members(seeds, self.members), window, channels, KNOTS, STEPS))
 
     def restored(self, parameters: Parameters, inputs: Floats) -> Forecaster:
         load_torch()
@@ -201,4 +232,8 @@ class Network(Batched):
 
 
 def curves_for(parameters: Parameters, panel: Panel) -> Curves:
-    return (DailyLevels if "by_day" in parameters else Curves).of(panel)
+    return _kind(parameters).of(panel)
+
+
+def _kind(parameters: Parameters) -> type[Curves]:
+    return DailyLevels if "by_day" in parameters else Curves

@@ -36,7 +36,10 @@ vars(registry)["entry_points"] = cache(entry_points)
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Small networks gain nothing from more, and the result then does not depend on the number of cores."""
+    """Small networks gain nothing from more, and wait long for a core that a helper has.
+
+    The result then does not depend on the number of cores either.
+    """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -158,11 +161,13 @@ def layers_of(network: Forecaster) -> list[Layer]:
     return sorted((layer for layer in layers if layer.size), key=lambda layer: layer.is_head)
 
 
+@one_thread()
 def weights_of(network: Forecaster, members: slice = slice(None)) -> dict[str, Floats]:
     """Arrays whose first axis is the members."""
     return {name: weights[members].double().numpy() for name, weights in network.state_dict().items()}
 
 
+@one_thread()
 def restore(network: Forecaster, weights: Mapping[str, Floats]) -> Forecaster:
     network.load_state_dict({name: torch.tensor(weights[name]) for name in network.state_dict()})
     return network

@@ -1,7 +1,6 @@
 """The examples that a network learns from: the panel's own past, its donors', and simulations."""
 
 from collections.abc import Iterable
-from copy import deepcopy
 from dataclasses import dataclass
 from threading import Lock
 from typing import NamedTuple, Protocol
@@ -20,9 +19,6 @@ _DONOR_SHARE = 0.7  # against 1 for the panel and the simulations together
 
 
 class Reader(Protocol):
-    @property
-    def seed(self) -> int: ...
-
     def read(self, curves: Curves, lead: int) -> Floats: ...
 
 
@@ -73,11 +69,9 @@ class Windows:
 
 
 def gather_windows(
-    reader: Reader, own: Curves, lead: int, donors: Curves | None, is_lent: bool = False
-) -> tuple[Windows, np.random.Generator]:
-    """Also gives the reader's random stream, to go on with."""
-    simulated, stream = _simulated(reader, type(own))
-    parts, random = [_part(own, reader.read(own, lead), is_own=True), simulated], deepcopy(stream)
+    reader: Reader, own: Curves, lead: int, donors: Curves | None, is_lent: bool, random: np.random.Generator
+) -> Windows:
+    parts = [_part(own, reader.read(own, lead), is_own=True), *simulated_windows(reader, type(own)).parts]
     own_share = min(0.5, len(parts[0].targets) / (len(parts[0].targets) + _ENOUGH_WINDOWS * own.stride))
     if is_lent:
         own_share = max(own_share, _DONOR_SHARE / (1 + _DONOR_SHARE))
@@ -87,7 +81,7 @@ def gather_windows(
         parts.append(_part(lent, reader.read(lent, donors.best_lead())))
         shares.append(_DONOR_SHARE)
     chances = np.concatenate([share * part.chances for share, part in zip(shares, parts, strict=True)])
-    return Windows(tuple(parts), chances / chances.sum(), np.concatenate([part.blocks for part in parts])), random
+    return Windows(tuple(parts), chances / chances.sum(), np.concatenate([part.blocks for part in parts]))
 
 
 def latest_windows(reader: Reader, own: Curves, lead: int, periods: int) -> Windows:
@@ -104,11 +98,11 @@ def examples(curves: Curves, targets: Floats | None = None) -> Mask:
 
 
 @cached(LRUCache(2), lambda reader, kind: (type(reader), repr(reader), kind), Lock())
-def _simulated(reader: Reader, kind: type[Curves]) -> tuple[_Part, np.random.Generator]:
-    """They depend on no data, so all the fits of one model share them."""
-    random = np.random.default_rng(reader.seed)
-    curves = kind.simulated(random)
-    return _part(curves, reader.read(curves, 0)), random
+def simulated_windows(reader: Reader, kind: type[Curves]) -> Windows:
+    """They depend on no data and no seed, so all the fits of one model share them."""
+    curves = kind.simulated(np.random.default_rng(0))
+    part = _part(curves, reader.read(curves, 0))
+    return Windows((part,), part.chances, part.blocks)
 
 
 def _part(curves: Curves, inputs: Floats, is_own: bool = False, first_target: int = 0) -> _Part:
