@@ -27,7 +27,6 @@ from epivane.evaluation.study import run_jobs
 from epivane.models.architectures import Architecture, Dense, Recurrent, Transformer
 from epivane.models.features import held
 from epivane.models.sequence_network import SequenceNetwork
-from epivane.models.windows import simulated_windows
 
 PEERS = Path(__file__).parent / "peers"
 LIBRARIES = ("darts", "neuralforecast")
@@ -172,11 +171,9 @@ def default_forecast(python: Path, folder: Path) -> None:
     chronos = float(subprocess.check_output([python, PEERS / "chronos_2.py", folder / "logs.npy"]))
     epivane.forecast("sample")
     from_panel, from_store = [], []
-    for seed in range(1, 6):  # a new seed finds no rehearsal at hand
+    for seed in range(1, 6):  # a new seed finds no simulations or rehearsal at hand
         first, second = (replace(epivane.MODELS["quantile-network"], seed=2 * seed + each) for each in (0, 1))
-        simulated_windows.cache_clear()
         from_panel.append(seconds(partial(lambda model: model.fit(panel, 4).predict(panel), first)))
-        simulated_windows.cache_clear()
         from_store.append(seconds(partial(epivane.forecast, "jhu", model=second)))
     print(f"All of jhu: Chronos-2 predicts in {chronos:.2f} s.", end=" ")
     print(f"epivane trains and predicts in {statistics.median(from_panel):.2f} s,", end=" ")

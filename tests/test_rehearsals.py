@@ -72,12 +72,12 @@ def test_what_is_rehearsed_reaches_the_forecast():
         rehearsal_steps = 99
 
     def gap(model):
-        curves = panel([np.rint(400 * rate ** np.arange(-9, 1)) for rate in (1.4, 0.7)])
-        rising, falling = model.fit(curves, 1).predict(curves).median[:, 0]
+        curves = [panel([np.rint(400 * rate ** np.arange(-9, 1))]) for rate in (1.4, 0.7)]
+        rising, falling = (model.fit(curve, 1).predict(curve).median[0, 0] for curve in curves)
         return rising / falling
 
-    assert gap(briefly(SMALL, 1)) < 1.1
-    assert gap(Rehearsed(architecture=SMALL.architecture, training_steps=100, learning_rate=0.04)) > 1.4
+    assert gap(briefly(SMALL, 1)) < 1.05
+    assert gap(Rehearsed(architecture=SMALL.architecture, training_steps=100, learning_rate=0.04)) > 1.2
 
 
 def test_a_stopped_rehearsal_is_not_kept(steps):

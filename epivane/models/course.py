@@ -26,10 +26,10 @@ class Course:
 
     @classmethod
     def of(
-        cls, reader: Reader, own: Curves, donors: Curves | None, is_lent: bool, shape: tuple[int, int, int], seed: int
+        cls, reader: Reader, own: Curves, donors: Curves | None, is_lent: bool, shape: tuple[int, int, int]
     ) -> tuple[Self, Batches]:
         """`shape` is that of the draws."""
-        members, lead, random = shape[1], own.best_lead(), np.random.default_rng([seed, 1])
+        members, lead, random = shape[1], own.best_lead(), np.random.default_rng([reader.seed, 1])
         windows = gather_windows(reader, own, lead, donors, is_lent, random)
 
         # Each member is kept from its own share of the past, on which its errors are then honest.

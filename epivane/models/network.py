@@ -38,6 +38,8 @@ _STEP_WEIGHTS: Floats = np.arange(1, STEPS + 1, dtype=np.float64) ** -1.3
 _TUNING_SHARE = 0.1  # of training's steps, and of its rate
 _RESTORED: dict[Hashable, Forecaster] = {}
 
+type _Start = tuple[int, type[Curves]]  # a fit's seed, and the kind of curves that it reads
+
 
 @dataclass(frozen=True, kw_only=True)
 class Network(Batched):
@@ -97,28 +99,21 @@ class Network(Batched):
     def _learn_as_one(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
         load_torch()
         views, courses, batches = [self._view(history) for history in histories], [], []
-        starts = [(seed, _kind(view)) for seed, view in zip(seeds, views, strict=True)]
-        unseeded, distinct = replace(self, seed=0), tuple(dict.fromkeys(starts))
-        # Keyed by all that share the tensor, since rounding depends on them, and a result must not depend on the past.
-        rehearse = partial(unseeded._rehearse, distinct, portion(progress, 0, 2))
-        weights = rehearsed((type(self), repr(unseeded), distinct), rehearse) if self.rehearsal_steps else None
-        progress, shape = (
-            portion(progress, 1, 2),
-            (self.training_steps - self.rehearsal_steps, self.members, self.batch_size),
-        )
+        first_weights = self._rehearsed(list(zip(seeds, map(_kind, views), strict=True)), portion(progress, 0, 2))
+        shape = (self.training_steps - self.rehearsal_steps, self.members, self.batch_size)
+        progress = portion(progress, 1, 2)
         for view, history, seed in zip(views, histories, seeds, strict=True):
             progress(0)
             own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
-            course, own_batches = Course.of(unseeded, own, donors, history.is_lent, shape, seed)
+            course, own_batches = Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape)
             courses.append(course)
             batches.append(own_batches)
             del own_batches
         inputs, targets, draws = training.joined(batches)
 
         module = self._module(inputs, seeds)
-        if weights:
-            rows = np.add.outer([self.members * distinct.index(start) for start in starts], range(self.members))
-            training.restore(module, {name: array[rows.ravel()] for name, array in weights.items()})
+        if first_weights:
+            training.restore(module, first_weights)
         places = [slice(fit * self.members, (fit + 1) * self.members) for fit in range(len(seeds))]
         for course, members in zip(courses, places, strict=True):
             self.prepare(module, members, course.years)
@@ -129,11 +124,21 @@ class Network(Batched):
             for course, members, view in zip(courses, places, views, strict=True)
         ]
 
-    def _rehearse(self, starts: Sequence[tuple[int, type[Curves]]], progress: Progress) -> Parameters:
-        """The members of each seed, trained on simulations of its kind."""
+    def _rehearsed(self, starts: Sequence[_Start], progress: Progress) -> Parameters:
+        """The weights of each start's members. Fits with one start share a rehearsal, as do later ones."""
+        if not self.rehearsal_steps:
+            return {}
+        distinct = tuple(dict.fromkeys(starts))
+        # Rounding depends on which others share the tensor, so they are in the key: earlier fits then change nothing.
+        key = type(self), repr(replace(self, seed=0)), distinct
+        weights = rehearsed(key, partial(self._rehearse, distinct, progress))
+        rows = np.add.outer([self.members * distinct.index(start) for start in starts], range(self.members))
+        return {name: array[rows.ravel()] for name, array in weights.items()}
+
+    def _rehearse(self, starts: Sequence[_Start], progress: Progress) -> Parameters:
         shape, batches = (self.rehearsal_steps, self.members, self.batch_size), []
         for seed, kind in starts:
-            windows = simulated_windows(self, kind)
+            windows = simulated_windows(replace(self, seed=seed), kind)
             table, draws = windows.drawn([windows.chances] * self.members, shape, np.random.default_rng([seed, 2]))
             batches.append((*table, draws))
         inputs, targets, draws = training.joined(batches)

@@ -19,6 +19,9 @@ _DONOR_SHARE = 0.7  # against 1 for the panel and the simulations together
 
 
 class Reader(Protocol):
+    @property
+    def seed(self) -> int: ...
+
     def read(self, curves: Curves, lead: int) -> Floats: ...
 
 
@@ -99,8 +102,8 @@ def examples(curves: Curves, targets: Floats | None = None) -> Mask:
 
 @cached(LRUCache(2), lambda reader, kind: (type(reader), repr(reader), kind), Lock())
 def simulated_windows(reader: Reader, kind: type[Curves]) -> Windows:
-    """They depend on no data and no seed, so all the fits of one model share them."""
-    curves = kind.simulated(np.random.default_rng(0))
+    """They depend on no data, so all the fits of one model share them."""
+    curves = kind.simulated(np.random.default_rng(reader.seed))
     part = _part(curves, reader.read(curves, 0))
     return Windows((part,), part.chances, part.blocks)
 
