@@ -79,8 +79,11 @@ def test_a_wrappers_correction_and_a_stacks_models_get_rows_of_their_own(situati
         epivane.Attribution(situation, "baseline").run()
 
 
-@pytest.mark.parametrize(("name", "lag"), [("quantile-network", 3), ("quantile-network", 6), ("gru", 4)])
-def test_a_planted_lag_is_found(name, lag):
+LONG_GRU = briefly(epivane.MODELS["gru"], 900)  # it needs some 300 steps on data to learn what no simulation shows
+
+
+@pytest.mark.parametrize(("model", "lag"), [("quantile-network", 3), ("quantile-network", 6), (LONG_GRU, 4)])
+def test_a_planted_lag_is_found(model, lag):
     """Next week's growth repeats that of `lag` weeks before the latest, and no other week bears on it."""
     random = np.random.default_rng(lag)
     growth = random.normal(0, 0.15, (60, 100))
@@ -89,7 +92,7 @@ def test_a_planted_lag_is_found(name, lag):
     table = frame(np.rint(1e6 * np.exp(growth.cumsum(axis=1))))
     situation, weights = epivane.situation(table, horizon=1), 0
     for region in range(8):
-        rows = epivane.Attribution(replace(situation, regions=(f"R{region}",)), name).run()
+        rows = epivane.Attribution(replace(situation, regions=(f"R{region}",)), model).run()
         own = rows.by_period[rows.by_period["input"] == features.GROWTH].set_index("date")["push"]
         weights += own.abs() / rows.latest
         planted = own[situation.origin - pd.Timedelta(weeks=lag)]

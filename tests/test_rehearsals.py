@@ -91,9 +91,10 @@ def test_a_stopped_rehearsal_is_not_kept(steps):
     assert steps == [20, 20, 10]
 
 
-def test_one_step_leaves_none_to_rehearse(steps):
-    briefly(SMALL, 1).fit(FIRST, 4)
-    assert steps == [1]
+@pytest.mark.parametrize(("total", "parts"), [(1, [1]), (2, [2]), (3, [1, 2]), (10, [6, 4])])
+def test_the_shortest_trainings_still_see_the_data(steps, total, parts):
+    briefly(SMALL, total).fit(FIRST, 4)
+    assert steps == parts
 
 
 def test_its_seconds_count_for_every_fit(monkeypatch):

@@ -21,7 +21,7 @@ def test_a_fit_is_the_same_within_a_slurm_job(monkeypatch, tmp_path):
 
 
 def fit_until(stopping):
-    MODEL.fit(HISTORY, 4, lambda share: share == 0.5 and signal.raise_signal(stopping))
+    MODEL.fit(HISTORY, 4, lambda share: share == 0.75 and signal.raise_signal(stopping))  # amid the steps on data
 
 
 def test_ctrl_c_interrupts_a_fit_and_leaves_the_session():

@@ -80,8 +80,8 @@ class Network(Batched):
 
     @property
     def rehearsal_steps(self) -> int:
-        """The first of `training_steps`, which see simulations alone."""
-        return 2 * self.training_steps // 3
+        """The first of `training_steps`, which see simulations alone. A cycle of the rate needs two to follow."""
+        return max(min(2 * self.training_steps // 3, self.training_steps - 2), 0)
 
     @property
     def fits_at_once(self) -> int:
