@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import epivane
+from benchmarks.cold import Cold
 from benchmarks.speed import seconds
 from epivane.analysis.fine_tuning import FROM_SCRATCH, HEAD_ONLY
 from epivane.analysis.transfer import local_job
@@ -26,7 +27,6 @@ from epivane.evaluation.replay import Arm
 from epivane.evaluation.study import run_jobs
 from epivane.models.architectures import Architecture, Dense, Recurrent, Transformer
 from epivane.models.features import held
-from epivane.models.sequence_network import SequenceNetwork
 
 PEERS = Path(__file__).parent / "peers"
 LIBRARIES = ("darts", "neuralforecast")
@@ -46,11 +46,6 @@ ONE_FIT, MANY_FITS = "one fit", ("36 states, each alone", "26 origins", "4 windo
 def weekly(source: str) -> Panel:
     """Cases alone, with no total and repaired once, so that all libraries have the same data."""
     return epivane.load(source, regions=epivane.read(source).parts).only("cases").remembering(None)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Cold(SequenceNetwork):
-    task: str  # a setting of its own, so that no process finds another task's rehearsal or simulations
 
 
 class Task:
