@@ -18,6 +18,7 @@ from epivane.models.curves import Curves
 from epivane.models.features import INPUTS, Cells
 from epivane.models.fine_tuning import FineTuned
 from epivane.models.quantile_network import QuantileNetwork
+from epivane.models.windows import simulated_windows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class Blinkered(QuantileNetwork):
 
 
 class Unrehearsed(QuantileNetwork):
-    """All its steps see the data. It shares no simulations with the default, since its class differs."""
+    """All its steps see the data."""
 
     rehearsal_steps = 0
 
@@ -66,6 +67,7 @@ def main(
 ) -> None:
     tasks = hub_tasks(folder)
     for name, variant in VARIANTS.items():
+        simulated_windows.cache_clear()  # or a patched variant would share them with another
         with variant.patched:
             runs = {task: task.replay(variant.model, 1, refit_every, variant.shown) for task in tasks}
         show(name, {task.folder.name: task.score(*run) for task, run in runs.items()})

@@ -1,4 +1,4 @@
-"""In a module of its own, so that helper processes can import it."""
+"""A network that pays for its own rehearsal in each task of a benchmark."""
 
 from dataclasses import dataclass
 

@@ -20,7 +20,9 @@ class _Rehearsal(NamedTuple):
     seconds: float
 
 
-_KEPT: LRUCache[object, _Rehearsal] = LRUCache(_KEPT_BYTES, lambda kept: sum(w.nbytes for w in kept.weights.values()))
+_KEPT: LRUCache[object, _Rehearsal] = LRUCache(
+    _KEPT_BYTES, lambda kept: sum(array.nbytes for array in kept.weights.values())
+)
 _keeping = Lock()
 
 
