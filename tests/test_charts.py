@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from epivane.charts.fan import fan_chart, fan_table
-from epivane.charts.maps import GAIN, GROWTH, region_map
+from epivane.charts.maps import GAIN, GROWTH, address_of, region_map
 from epivane.sources.public import read_atlas
 from tests.invented import normal_forecast
 
@@ -28,7 +28,7 @@ def test_the_fan_is_valid_vega_lite_with_every_layer(log, has_forecast):
 @pytest.mark.parametrize("shading", [GROWTH, GAIN])
 def test_the_map_is_valid_vega_lite(shading):
     table = pd.DataFrame({"code": ["39"], "region": "Ohio", shading.column: 0.1, shading.remark["field"]: 0.5})
-    specification = region_map(table, shading, "us-states", read_atlas("us-states")).to_dict()
+    specification = region_map(table, shading, "us-states", address_of(read_atlas("us-states"))).to_dict()
     alt.LayerChart.validate(specification)
     with pytest.raises(Exception, match="tall"):
         alt.LayerChart.validate(specification | {"height": "tall"})

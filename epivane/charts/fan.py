@@ -1,5 +1,9 @@
 """The forecast's fan over the history."""
 
+import math
+from collections import Counter
+from typing import Any
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -11,6 +15,7 @@ from epivane.core.arrays import Floats
 from epivane.core.quantiles import MEDIAN, interval
 
 _BANDS = {95: 0.16, 80: 0.18, 50: 0.26}  # percent -> opacity; they overlap, so the middle is darkest
+_FAN = "Fan"  # the kind of the rows that the bands and the median's line join
 _MARKERS = {
     "Observed": (palette.OBSERVED, "circle"),
     "Forecast": (palette.FORECAST, "square"),
@@ -22,10 +27,10 @@ _MARKERS = {
 
 def fan_table(dates: pd.DatetimeIndex, quantiles: Floats) -> pd.DataFrame:
     """The median and each band's bounds, from quantiles (steps, levels)."""
-    table = pd.DataFrame({"date": dates, "value": quantiles[:, MEDIAN]})
+    columns: dict[str, Any] = {"date": dates, "value": quantiles[:, MEDIAN]}
     for percent in _BANDS:
-        table[f"lower_{percent}"], table[f"upper_{percent}"] = interval(quantiles, percent)
-    return table
+        columns[f"lower_{percent}"], columns[f"upper_{percent}"] = interval(quantiles, percent)
+    return pd.DataFrame(columns)
 
 
 def fan_chart(
@@ -38,55 +43,76 @@ def fan_chart(
     threshold: float | None = None,
 ) -> alt.LayerChart:
     """`series` has `date, value, reported, later, oddity`; `fan` is a `fan_table`, or None while awaited."""
-    past, later = series[~series["later"]], series[series["later"]].dropna(subset="value")
     bounds = [] if fan is None else [fan["lower_95"], fan["upper_95"]]
     bottom, top = _domain(np.concatenate([series["value"], *bounds]), log)
     span = [series["date"].min(), (series if fan is None else fan)["date"].max()]
-    when = alt.Tooltip("date:T", title=date_title, format="%a %-d %b %Y")
-    odd = series[series["oddity"] != ""].assign(value=top)
-    tables = {"Observed": past, "Forecast": fan, "What happened": later, "Reporting oddity": odd}
+    rows = _rows(series, fan, top)
     if threshold is not None and bottom <= threshold <= top:
-        tables["Threshold"] = pd.DataFrame({"date": span, "value": threshold})
-    shown = {kind: table.assign(kind=kind) for kind, table in tables.items() if table is not None and len(table)}
+        rows += [{"kind": "Threshold", "date": date, "value": threshold} for date in span]
+    counts = Counter(row["kind"] for row in rows)
+
+    when = alt.Tooltip("date:T", title=date_title, format="%a %-d %b %Y")
     # Each kind has a shape as well as a colour, so that neither is needed alone.
     legend = alt.Legend(orient="top", title=None, columns=alt.ExprRef("width < 520 ? 2 : 5"))
-    styles = colour_and_shape("kind:N", {kind: _MARKERS[kind] for kind in shown}, legend)
+    colour, shape = colour_and_shape("kind:N", {kind: _MARKERS[kind] for kind in _MARKERS if counts[kind]}, legend)
 
     def points(kind: str, size: int, *tips: alt.Tooltip, lift: int = 0) -> alt.Chart:
-        size = size // 3 if len(shown[kind]) > 40 else size
+        size = size // 3 if counts[kind] > 40 else size
         mark = alt.MarkDef("point", filled=True, opacity=1, size=size, yOffset=-lift)
-        return alt.Chart(shown[kind], mark=mark).encode(*styles, tooltip=[when, *tips])
+        return _layer(kind, mark, color=colour, shape=shape, tooltip=[when, *tips])
 
-    layers = [_line(past, palette.OBSERVED), points("Observed", 30, tip("value", value_title))]
+    layers = [_line("Observed", palette.OBSERVED), points("Observed", 30, tip("value", value_title))]
     if fan is not None:
-        # The fan opens from the last observation, which is certain.
-        start = past.dropna(subset="value").tail(1)
-        joined = pd.concat([start[["date"]].assign(**dict.fromkeys(fan.columns[1:], start["value"])), fan])
-        layers += [_band(joined, percent, opacity) for percent, opacity in _BANDS.items()]
-        layers += [_line(joined, palette.FORECAST), points("Forecast", 60, tip("value", "Median"), *range_tips())]
-    if "What happened" in shown:
+        layers += [_band(percent, opacity) for percent, opacity in _BANDS.items()]
+        layers += [_line(_FAN, palette.FORECAST), points("Forecast", 60, tip("value", "Median"), *range_tips())]
+    if counts["What happened"]:
         layers.append(points("What happened", 100, tip("value", value_title)))
-    if "Reporting oddity" in shown:
+    if counts["Reporting oddity"]:
         oddity = alt.Tooltip("oddity:N", title="Oddity")
         layers.append(points("Reporting oddity", 70, oddity, tip("reported", "Count reported"), lift=9))
-    if "Threshold" in shown:
-        layers.append(_line(shown["Threshold"], palette.THRESHOLD, dashes=(5, 4)))
+    if counts["Threshold"]:
+        layers.append(_line("Threshold", palette.THRESHOLD, dashes=(5, 4)))
 
     dates = "%b %Y" if (span[1] - span[0]).days > 150 else "%-d %b"
     scale = alt.Scale(type="log" if log else "linear", domain=[bottom, top], clamp=True, nice=False)
-    return Prechecked(layer=layers, height=380).encode(
-        alt.X("date:T", title=date_title, axis=alt.Axis(format=dates, tickCount=7, labelSeparation=12)),
-        alt.Y("value:Q", title=value_title, scale=scale, axis=alt.Axis(format=",~f", tickCount=6)),
-    )
+    axes = {
+        "x": alt.X("date:T", title=date_title, axis=alt.Axis(format=dates, tickCount=7, labelSeparation=12)),
+        "y": alt.Y("value:Q", title=value_title, scale=scale, axis=alt.Axis(format=",~f", tickCount=6)),
+    }
+    return Prechecked(pd.DataFrame(rows), layers, encoding=axes, height=380)
 
 
-def _line(table: pd.DataFrame, colour: str, dashes: tuple[int, ...] = ()) -> alt.Chart:
-    return alt.Chart(table, mark=alt.MarkDef("line", color=colour, strokeDash=dashes, tooltip=None))
+def _rows(series: pd.DataFrame, fan: pd.DataFrame | None, top: float) -> list[dict[Any, Any]]:
+    """Those of all layers, told apart by `kind`. A table for each would take a quarter of a redraw to send."""
+    periods, rows = series.to_dict("records"), list[dict[Any, Any]]()
+    for period in periods:
+        point = {"date": period["date"], "value": period["value"]}
+        if not (period["later"] and math.isnan(period["value"])):
+            rows.append(point | {"kind": "What happened" if period["later"] else "Observed"})
+        if period["oddity"]:
+            oddity = {"oddity": period["oddity"], "reported": period["reported"]}
+            rows.append(point | oddity | {"kind": "Reporting oddity", "value": top})
+    if fan is not None:
+        steps = fan.to_dict("records")
+        # The fan opens from the last observation, which is certain.
+        known = [period for period in periods if not (period["later"] or math.isnan(period["value"]))]
+        start = [dict.fromkeys(fan.columns, last["value"]) | {"date": last["date"]} for last in known[-1:]]
+        rows += [step | {"kind": "Forecast"} for step in steps] + [step | {"kind": _FAN} for step in start + steps]
+    return rows
 
 
-def _band(table: pd.DataFrame, percent: int, opacity: float) -> alt.Chart:
+def _layer(kind: str, mark: alt.MarkDef, **channels: Any) -> alt.Chart:
+    only = alt.FilterTransform(f"datum.kind == {kind!r}")
+    return alt.Chart(mark=mark, transform=[only], encoding=alt.FacetedEncoding(**channels))
+
+
+def _line(kind: str, colour: str, dashes: tuple[int, ...] = ()) -> alt.Chart:
+    return _layer(kind, alt.MarkDef("line", color=colour, strokeDash=dashes, tooltip=None))
+
+
+def _band(percent: int, opacity: float) -> alt.Chart:
     mark = alt.MarkDef("area", color=palette.FORECAST, opacity=opacity, tooltip=None)
-    return alt.Chart(table, mark=mark).encode(alt.Y(f"lower_{percent}:Q"), alt.Y2(f"upper_{percent}:Q"))
+    return _layer(_FAN, mark, y=alt.Y(f"lower_{percent}:Q"), y2=alt.Y2(f"upper_{percent}:Q"))
 
 
 def _domain(values: Floats, log: bool) -> tuple[float, float]:

@@ -47,15 +47,16 @@ GAIN = Shading(
 )
 
 
-def region_map(table: pd.DataFrame, shading: Shading, atlas: str, topology: dict[str, Any]) -> alt.LayerChart:
-    """`table` has `code, region`, and the columns that `shading` names."""
+def address_of(topology: dict[str, Any]) -> str:
+    """Inline data would be taken for a table and converted; an address is passed on as it is."""
+    text = json.dumps(topology, separators=(",", ":"))
+    return "data:application/json;base64," + base64.b64encode(text.encode()).decode()
+
+
+def region_map(table: pd.DataFrame, shading: Shading, atlas: str, address: str) -> alt.LayerChart:
+    """`table` has `code, region`, and the columns that `shading` names. `address` is that of the atlas's topology."""
     column, stops, fields = shading.column, list(shading.stops), ["region", shading.column, shading.remark["field"]]
     collection, projection = _ATLASES[atlas]
-    # Inline data would be taken for a table and converted; an address is passed on as it is.
-    address = (
-        "data:application/json;base64,"
-        + base64.b64encode(json.dumps(topology, separators=(",", ":")).encode()).decode()
-    )
     shapes = alt.UrlData(address, format=alt.DataFormat(type="topojson", feature=collection))
     known = table.dropna(subset=["code", column])[["code", *fields]]
     colour = alt.Color(

@@ -94,6 +94,12 @@ class Dataset:
         return self.most_populous(self.places)
 
     @cached_property
+    def reported_dates(self) -> dict[str, pd.DatetimeIndex]:
+        """Those on which any region has a value, for each signal."""
+        panel = self.panel
+        return {name: panel.dates[np.isfinite(values).any(axis=0)] for name, values in panel.values.items()}
+
+    @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that a forecast depends on."""
         return self.fingerprint_until(self.panel.last_date)

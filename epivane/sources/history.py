@@ -17,8 +17,7 @@ from epivane.sources.repair import Oddity, Repair, repair_counts, repair_levels,
 
 def origins(dataset: Dataset, signal: str, step: Step) -> pd.DatetimeIndex:
     """The ends of the whole periods, up to the signal's last report in any region."""
-    reported = dataset.panel.dates[np.flatnonzero(np.isfinite(dataset.panel.values[signal]).any(axis=0))]
-    if reported.empty:
+    if (reported := dataset.reported_dates[signal]).empty:
         raise NotEnoughDataError(f"The data has no values for {signal!r}.")
     return period_ends(dataset.panel, step, reported[-1])
 

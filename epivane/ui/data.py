@@ -11,6 +11,7 @@ import streamlit as st
 from epivane import api
 from epivane.analysis.series import Snapshot, series_table
 from epivane.analysis.situation import Situation
+from epivane.charts.maps import address_of
 from epivane.core.errors import SourceError
 from epivane.core.steps import Step
 from epivane.sources import policies, store
@@ -136,9 +137,9 @@ def _stretches(name: str, copy: int, policy_copies: tuple[int, ...], _dataset: D
 
 
 @st.cache_resource(ttl=600, show_spinner="Getting the map…")
-def atlas(name: str) -> dict[str, Any] | str:
-    """The topology, or why it cannot be had. A failure is kept too, so that each click does not wait on it."""
+def atlas(name: str) -> str | SourceError:
+    """The topology's address, or why it cannot be had. A failure is kept too, so that no click waits on it again."""
     try:
-        return read_atlas(name)
+        return address_of(read_atlas(name))
     except SourceError as error:
-        return str(error)
+        return SourceError(str(error))  # without the traceback, which holds the page

@@ -108,11 +108,11 @@ def _sized(column: Any, values: pd.Series) -> Any:
 
 def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:
     atlas = dataset.atlas
-    topology = data.atlas(atlas) if atlas else "These regions have no map."
-    if atlas and isinstance(topology, dict):
+    address = data.atlas(atlas) if atlas else None
+    if atlas and isinstance(address, str):
         codes = {region: place.code for region, place in dataset.places.items()}
         st.altair_chart(
-            region_map(table.assign(code=table["region"].map(codes)), shading, atlas, topology), alt=description
+            region_map(table.assign(code=table["region"].map(codes)), shading, atlas, address), alt=description
         )
     else:
-        st.info(literal(str(topology)), icon=":material/map:")
+        st.info(literal(str(address or "These regions have no map.")), icon=":material/map:")

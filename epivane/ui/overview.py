@@ -92,7 +92,8 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
 
     def make_brief() -> str:
         studies = [replace(training.study.in_region(region), threshold=thresholds.get(region)) for region in chosen]
-        return brief([study.result(parts or ()) for study in studies], annotations)
+        whole = parts() if parts else ()
+        return brief([study.result(whole) for study in studies], annotations)
 
     with st.container(horizontal=True):
         if chosen:

@@ -6,7 +6,7 @@ import streamlit as st
 from epivane.analysis import wording
 from epivane.analysis.outlook import Units
 from epivane.analysis.situation import RECENT
-from epivane.analysis.verdict import FEWEST_ROUNDS, verdict
+from epivane.analysis.verdict import FEWEST_ROUNDS, Verdict, verdict
 from epivane.analysis.wording import capitalised
 from epivane.charts.fan import fan_chart, fan_table
 from epivane.core.forecast import Forecast
@@ -21,7 +21,7 @@ from epivane.ui.figures import annotated
 from epivane.ui.frame import literal
 from epivane.ui.link import redraw
 from epivane.ui.summary import show_summary
-from epivane.ui.training import POLL_EVERY, Training
+from epivane.ui.training import POLL_EVERY, RecentScores, Training
 
 
 def show_region(request: Request, display: Display, region: str, forecast: Forecast | None, training: Training) -> None:
@@ -42,7 +42,7 @@ def show_region(request: Request, display: Display, region: str, forecast: Forec
             with summary:
                 show_summary(selection, display, own, units)
             with record:
-                pending = training.record().pending > 0
+                pending = training.record().is_pending
                 st.fragment(_show_verdict, run_every=2 * POLL_EVERY if pending else None)(
                     request, region, training, pending
                 )
@@ -79,21 +79,28 @@ def _axis_title(selection: data.Selection, display: Display) -> str:
     return f"{'Cumulative' if display.cumulative else selection.step.adjective.capitalize()} {measure}"
 
 
+@data.by_selection(48)
+def _verdict(
+    selection: data.Selection, model: str, region: str, horizon: int, arrived: tuple[int, ...], _record: RecentScores
+) -> Verdict | None:
+    return verdict(_record.scores, region, horizon)
+
+
 def _show_verdict(request: Request, region: str, training: Training, was_pending: bool) -> None:
     record = training.record()
-    if was_pending and not record.pending:
+    if was_pending and not record.is_pending:
         redraw()  # stops the polling
-    found = verdict(record.scores, region, request.horizon)
+    found = _verdict(request.selection, request.model, region, request.horizon, record.arrived, record)
     if record.error:
         text = f"The recent rounds could not be replayed. {literal(record.error)}"
     elif found:
         text = wording.track_record(found, request.model)
-    elif record.pending:
+    elif record.is_pending:
         text = ""
     else:
         text = f"There is too little history to judge by: it takes {FEWEST_ROUNDS} earlier forecasts."
     st.markdown(
-        f"**Can you trust it?** {text}{' :gray[Replaying recent rounds…]' * bool(record.pending)}",
+        f"**Can you trust it?** {text}{' :gray[Replaying recent rounds…]' * record.is_pending}",
         help="Each round is a forecast from an earlier week that used nothing later, retrained every "
         f"{ROUNDS_A_FIT} rounds. It is scored against the repaired counts up to the as-of date, by the weighted "
         "interval score on the log scale. The rounds overlap, so they are a rough guide. "
@@ -101,12 +108,18 @@ def _show_verdict(request: Request, region: str, training: Training, was_pending
     )
 
 
-def _show_oddities(selection: data.Selection, region: str) -> None:
+@data.by_selection(48)
+def _oddities(selection: data.Selection, region: str) -> tuple[pd.DataFrame, str]:
+    """The newest first, and the kinds of the most recent."""
     oddities = data.snapshot(selection).oddities_in(region)
+    kinds = {kind.lower() for kind in most_recent(oddities, selection.origin)["kind"]}
+    return oddities.drop(columns="region").iloc[::-1], ", ".join(sorted(kinds))
+
+
+def _show_oddities(selection: data.Selection, region: str) -> None:
+    oddities, kinds = _oddities(selection, region)
     place, source = selection.dataset.places[region], selection.source
-    recent = most_recent(oddities, selection.origin)
-    if len(recent):
-        kinds = ", ".join(sorted(set(recent["kind"].str.lower())))
+    if kinds:
         text = f"Reporting was irregular in the last two weeks, which weigh most ({kinds}). The repairs are below."
         st.warning(text, icon=":material/flag:")
     count = f"{len(oddities):,} reporting oddit{'y' if len(oddities) == 1 else 'ies'}"
@@ -116,7 +129,7 @@ def _show_oddities(selection: data.Selection, region: str) -> None:
         if len(oddities):
             dates = {name: st.column_config.DateColumn(title) for name, title in (("first", "From"), ("last", "To"))}
             st.dataframe(
-                oddities.drop(columns="region").iloc[::-1],
+                oddities,
                 hide_index=True,
                 placeholder="–",
                 column_config=dates

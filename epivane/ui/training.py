@@ -1,6 +1,6 @@
 """A page's side of the worker: asking for jobs, such as a forecast and its track record, and showing the wait."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -100,9 +100,24 @@ def forget_failures() -> None:
 class RecentScores:
     """The recent rounds that have been scored so far."""
 
-    scores: list[pd.DataFrame]
-    pending: int  # blocks of rounds
-    error: str | None
+    statuses: Sequence[Status]
+
+    @property
+    def scores(self) -> list[pd.DataFrame]:
+        return [part.table for status in self.statuses for part in status.parts]
+
+    @property
+    def arrived(self) -> tuple[int, ...]:
+        """How many parts of each block."""
+        return tuple(len(status.packed) for status in self.statuses)
+
+    @property
+    def is_pending(self) -> bool:
+        return not all(status.finished for status in self.statuses)
+
+    @property
+    def error(self) -> str | None:
+        return next((status.error for status in self.statuses if status.error), None)
 
 
 class Training:
@@ -134,18 +149,13 @@ class Training:
         return None
 
     def record(self) -> RecentScores:
-        statuses = self._ask()[1:]
-        return RecentScores(
-            scores=[part.table for status in statuses for part in status.parts],
-            pending=sum(not status.finished for status in statuses),
-            error=next((status.error for status in statuses if status.error), None),
-        )
+        return RecentScores(self._ask()[1:])
 
-    def parts(self) -> list[object] | None:
-        """Those of `study`, once all are there."""
+    def parts(self) -> Callable[[], list[object]] | None:
+        """Unpacks those of `study`, once all are there."""
         statuses = self._ask()
         is_whole = all(status.finished and not status.error for status in statuses)
-        return [part for status in statuses for part in status.parts] if is_whole else None
+        return (lambda: [part for status in statuses for part in status.parts]) if is_whole else None
 
     def _ask(self, wait: float = 0) -> list[Status]:
         return ask(self._jobs, wait, urgent=1)
