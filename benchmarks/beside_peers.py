@@ -1,11 +1,13 @@
 """Training speed beside Darts, neuralforecast and Chronos-2, in one run. docs/speed.md gives the method."""
 
 import argparse
+import itertools
 import json
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -41,6 +43,10 @@ SHAPES: dict[tuple[str, int], Architecture] = {
 RATES = {("lstm", 4): 0.04, ("rnn", 150): 0.005, ("dnn", 128): 0.005, ("transformer", 128): 0.002}  # the catalog's
 TUNED_FROM = pd.date_range("2020-07-04", periods=10, freq="91D")  # every quarter, to October 2022
 ONE_FIT, MANY_FITS = "one fit", ("36 states, each alone", "26 origins", "4 windows", "5 seeds")
+PAIRS = 3  # of runs, the faster peer's and then ours
+_RUNS = itertools.count(1)
+
+type Peer = Callable[[list[dict[str, Any]]], tuple[float, Floats]]  # seconds and medians
 
 
 def weekly(source: str) -> Panel:
@@ -55,7 +61,7 @@ class Task:
         self._truth = np.concatenate([self._outcomes(arm).ravel() for arm in self._arms])
 
     def _jobs(self, steps: int | None) -> list[Job]:
-        model = Cold(task=self.name, architecture=SHAPES[self._shape], learning_rate=RATES.get(self._shape, 0.01))
+        model = Cold(run=next(_RUNS), architecture=SHAPES[self._shape], learning_rate=RATES.get(self._shape, 0.01))
         model = replace(model, training_steps=steps or model.training_steps)
         if self._job == MANY_FITS[0]:
             rounds = epivane.rounds(self._panels["india"], start="2021-07-03", count=8)
@@ -101,43 +107,56 @@ class Task:
             medians += [np.log1p(table.reindex(arm.rounds.scored_regions).to_numpy(float)) for table in tables]
         return took, np.concatenate(medians).ravel()
 
-    def report(self, peers: dict[str, dict[str, Any]]) -> None:
+    def report(self, peers: Mapping[str, Peer]) -> None:
         """Errors are mean absolute, on log(1 + x), over the forecasts that all made."""
         whole, medians = self.ours(None)
-        shared = np.isfinite(medians + self._truth)
+        shared, fits = np.isfinite(medians + self._truth), self.for_peers()
 
         def error(medians: Floats) -> float:
             return float(np.abs(medians - self._truth)[shared].mean())
 
-        theirs = {
-            library: (found["seconds"], error(np.concatenate([np.ravel(fit) for fit in found["medians"]])))
-            for library, results in peers.items()
-            if (found := results.get(self.name))
-        }
-        fastest, bar = min(theirs.values())
+        asked = [library for library in peers if (library, self._shape[0]) != ("darts", "dnn")]  # it has no plain one
+        theirs = {library: (took, error(found)) for library in asked for took, found in [peers[library](fits)]}
         cells = [f"{theirs[each][0]:.2f} s, {theirs[each][1]:.3f}" if each in theirs else "" for each in LIBRARIES]
         cells.append(f"{whole:.2f} s, {error(medians):.3f}")
+        faster = min(theirs, key=theirs.__getitem__)
         for steps in (*LADDER, None):
-            took, found = self.ours(steps) if steps else (whole, medians)
-            if error(found) <= bar:
-                cells += [f"{took:.2f} s, {error(found):.3f} ({steps or 'all'} steps)", f"{fastest / took:.1f}"]
+            if (reached := error(self.ours(steps)[1] if steps else medians)) <= theirs[faster][1]:
+                # A machine's speed drifts, so each ratio is of two runs in a row.
+                pairs = np.array([(peers[faster](fits)[0], self.ours(steps)[0]) for _ in range(PAIRS)])
+                least, median, most = np.quantile(pairs[:, 0] / pairs[:, 1], [0, 0.5, 1])
+                cells.append(f"{np.median(pairs[:, 1]):.2f} s, {reached:.3f} ({steps or 'all'})")
+                cells.append(f"{median:.1f} ({least:.1f} to {most:.1f})")
                 break
         else:
-            cells += ["never", ""]
+            cells += ["Never", ""]
         print(f"| {self.name} |", " | ".join(cells), "|", flush=True)
 
 
+@contextmanager
+def peer(python: Path, library: str, folder: Path) -> Iterator[Peer]:
+    """It waits, warm, in a process of its own."""
+
+    def train(fits: list[dict[str, Any]]) -> tuple[float, Floats]:
+        assert process.stdin and process.stdout
+        print(json.dumps(fits), file=process.stdin, flush=True)
+        answer = next(line for line in process.stdout if line.startswith("answer"))  # the libraries print too
+        took, medians = json.loads(answer.removeprefix("answer"))
+        return took, np.concatenate([np.ravel(fit) for fit in medians])
+
+    line = [str(python), str(PEERS / "networks.py"), library]
+    with subprocess.Popen(line, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield train
+        process.communicate()
+
+
 def networks(python: Path, folder: Path, tasks: Sequence[Task]) -> None:
-    (folder / "tasks.json").write_text(json.dumps({task.name: task.for_peers() for task in tasks}))
-    peers = {}
-    for library in LIBRARIES:
-        line = [python, PEERS / "networks.py", library, folder / "tasks.json", folder / "out.json"]
-        subprocess.run(line, check=True, cwd=folder, stdout=subprocess.DEVNULL)  # type: ignore[arg-type]
-        peers[library] = json.loads((folder / "out.json").read_text())
-    epivane.backtest("sample", ["indrnn", "gru"], refit_every=2)  # so that no import is timed, in any process
-    print("| Job | Darts | neuralforecast | epivane | To the faster peer's error | Times faster |")
-    for task in tasks:
-        task.report(peers)
+    print("| Job | Darts | neuralforecast | epivane | To the faster peer's error (steps) | Times faster |")
+    with ExitStack() as stack:
+        peers = {library: stack.enter_context(peer(python, library, folder)) for library in LIBRARIES}
+        for task in tasks:
+            epivane.backtest("sample", ["indrnn", "gru"], refit_every=2)  # so that no import is timed, in any process
+            task.report(peers)
 
 
 def fine_tuning() -> None:

@@ -1,4 +1,4 @@
-"""A network that pays for its own rehearsal in each task of a benchmark."""
+"""A network that pays for its own rehearsal in each run of a benchmark."""
 
 from dataclasses import dataclass
 
@@ -7,4 +7,4 @@ from epivane.models.sequence_network import SequenceNetwork
 
 @dataclass(frozen=True, kw_only=True)
 class Cold(SequenceNetwork):
-    task: str  # a setting of its own, so that no process finds another task's rehearsal or simulations
+    run: int  # a setting of its own, so that no process finds another run's rehearsal or simulations

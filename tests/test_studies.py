@@ -14,7 +14,7 @@ from epivane.core.steps import Step
 from epivane.models.base import Model, Projection, random_walk_correlation
 from epivane.models.chain import Chain
 from epivane.models.curves import Curves
-from epivane.models.windows import gather_windows
+from epivane.models.windows import gather_windows, simulated_windows
 from epivane.sources.opening import open_dataset
 from epivane.sources.policies import stringency
 from tests.invented import briefly, frame, panel, waves
@@ -156,7 +156,8 @@ def test_pooling_with_all_the_others_is_the_usual_forecast_and_a_target_with_no_
 
 def test_a_lent_region_weighs_as_much_as_donors_do():
     def real_share(is_lent):
-        windows = gather_windows(NETWORK, Curves.of(panel(waves(1, 30))), -1, None, is_lent, np.random.default_rng(0))
+        own, simulated = Curves.of(panel(waves(1, 30))), simulated_windows(NETWORK, Curves)
+        windows = gather_windows(NETWORK, own, -1, simulated, None, is_lent, np.random.default_rng(0))
         return windows.chances[windows.blocks >= 0].sum()
 
     assert_allclose([real_share(False), real_share(True)], [29 / 529, 0.7 / 1.7])

@@ -1,6 +1,6 @@
 """Darts' and neuralforecast's networks, for `benchmarks.beside_peers`. It runs in the peers' environment.
 
-python networks.py LIBRARY TASKS.json OUT.json
+`python networks.py LIBRARY` reads a list of fits from each line of its input, and answers with the seconds and medians.
 
 Both read the growth in log(1 + x), which served them better than levels under their own scalers. Both stop early.
 """
@@ -11,7 +11,6 @@ import math
 import sys
 import time
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -113,21 +112,16 @@ def forecast(library: str, fit: Fit) -> list[Any]:
     return [(past[:, -1:] + ahead.cumsum(axis=1)).tolist() for past, ahead in zip(logs, growth, strict=True)]
 
 
-def main(library: str, tasks: str, out: str) -> None:
-    results = {}
-    named: dict[str, list[Fit]] = json.loads(Path(tasks).read_text())
-    warm_up = next(iter(named.values()))[0] | {"kind": "lstm", "width": 4}
-    forecast(library, warm_up)
+def main(library: str) -> None:
     with Parallel(cpu_count()) as pool:
-        pool(delayed(forecast)(library, warm_up) for _ in range(2 * cpu_count()))  # so that no import is timed
-        for name, fits in named.items():
-            if library == "darts" and fits[0]["kind"] == "dnn":  # it has no plain one
-                continue
-            start = time.perf_counter()
-            many = len(fits) > 1
+        for line in sys.stdin:
+            fits: list[Fit] = json.loads(line)
+            warm_up = fits[0] | {"kind": "lstm", "width": 4, "logs": [[row[-30:] for row in fits[0]["logs"][0][:1]]]}
+            forecast(library, warm_up)  # so that no import is timed, here or in the pool
+            pool(delayed(forecast)(library, warm_up) for _ in range(2 * cpu_count()))
+            start, many = time.perf_counter(), len(fits) > 1
             medians = pool(delayed(forecast)(library, fit) for fit in fits) if many else [forecast(library, fits[0])]
-            results[name] = {"seconds": time.perf_counter() - start, "medians": medians}
-    Path(out).write_text(json.dumps(results))
+            print("\nanswer", json.dumps([time.perf_counter() - start, medians]), flush=True)
 
 
 if __name__ == "__main__":

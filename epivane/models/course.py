@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, Integers
 from epivane.models.curves import Curves
-from epivane.models.windows import Reader, Table, gather_windows
+from epivane.models.windows import Reader, Table, Windows, gather_windows
 
 _CALIBRATION_WINDOWS = 3000
 _FEWEST_FOLDS = 5  # of the past; a member is kept from one
@@ -26,11 +26,17 @@ class Course:
 
     @classmethod
     def of(
-        cls, reader: Reader, own: Curves, donors: Curves | None, is_lent: bool, shape: tuple[int, int, int]
+        cls,
+        reader: Reader,
+        own: Curves,
+        simulated: Windows,
+        donors: Curves | None,
+        is_lent: bool,
+        shape: tuple[int, int, int],
     ) -> tuple[Self, Batches]:
         """`shape` is that of the draws."""
         members, lead, random = shape[1], own.best_lead(), np.random.default_rng([reader.seed, 1])
-        windows = gather_windows(reader, own, lead, donors, is_lent, random)
+        windows = gather_windows(reader, own, lead, simulated, donors, is_lent, random)
 
         # Each member is kept from its own share of the past, on which its errors are then honest.
         # With few members, the shares that none is kept from include the newest.

@@ -12,7 +12,7 @@ from epivane.core.steps import WEEK
 from epivane.models.base import Projection, silence
 from epivane.models.curves import STEPS, Curves
 from epivane.models.daily import blended_correlation, blending
-from epivane.models.features import period_changes
+from epivane.models.features import Trend
 from epivane.models.simulation import simulate_active
 
 _FADING = 0.93  # of the latest growth, a day
@@ -35,7 +35,7 @@ class DailyLevels(Curves):
 
     @cached_property
     def growth(self) -> Floats:
-        return period_changes(self.logs)
+        return Trend(self.logs).changes
 
     @cached_property
     def wavering(self) -> Floats:

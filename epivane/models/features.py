@@ -4,7 +4,8 @@ A feature at a period uses that period and earlier ones alone, and none depends 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from functools import cached_property
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -51,14 +52,39 @@ INPUTS = (
 )
 
 
+class Trend:
+    """What several features need of one signal, worked out once."""
+
+    def __init__(self, logs: Floats) -> None:
+        self.logs, self.is_known = logs, np.isfinite(logs)
+        last = previous_index(self.is_known)
+        self.level = at(logs, last)  # as `held`
+        # For each period since the last known value.
+        self.changes = (logs - lagged(self.level, 1)) / (np.arange(logs.shape[-1]) - lagged(last.astype(np.float64), 1))
+
+    @classmethod
+    def absent(cls, periods: int) -> Self:
+        """One unknown row, which broadcasts against any regions."""
+        return cls(np.full((1, periods), np.nan))
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.expm1(self.level)
+
+    @cached_property
+    def common(self) -> Floats:
+        """The regions' mean change (..., 1, periods), weighted towards those whose counts are less noisy."""
+        return _common_mean(self.changes.clip(-1.5, 1.5), np.expm1(np.fmin(self.logs, lagged(self.logs, 1))))
+
+
 def features(
     logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean: Mean = trailing_mean, cells: Cells = ()
 ) -> Floats:
     """(..., regions, periods, features)[cells], each scaled to be near 1 in size, and 0 where unknown."""
-    lead = np.full(logs.shape, np.nan) if lead is None else lead
+    own, leading = Trend(logs), Trend.absent(logs.shape[-1]) if lead is None else Trend(lead)
     day_of_year = np.full(logs.shape[-1], np.nan) if day_of_year is None else day_of_year
-    recent = [*_own(logs, mean), *_common(logs, mean), *_leading(logs, lead, mean)]
-    columns = np.broadcast_arrays(*recent, *_records(logs), *_foretold(logs, lead), *_calendar(day_of_year))
+    recent = [*_own(own, mean), *_common(own.common, mean), *_leading(own, leading, mean)]
+    columns = np.broadcast_arrays(*recent, *_records(own), *_foretold(own, leading), *_calendar(day_of_year))
     return squashed([column[cells] for column in columns])
 
 
@@ -85,8 +111,8 @@ def targets(logs: Floats, ahead: Integers) -> Floats:
     return np.stack([lagged(logs, -step) - logs for step in ahead], axis=-1)
 
 
-def _own(logs: Floats, mean: Mean) -> list[Floats]:
-    level, changes = held(logs), period_changes(logs)
+def _own(own: Trend, mean: Mean) -> list[Floats]:
+    level, changes = own.level, own.changes
     roughness = np.abs(changes - lagged(changes, 1))
     return [
         *_recent(2 * changes, 8),
@@ -101,27 +127,30 @@ def _own(logs: Floats, mean: Mean) -> list[Floats]:
     ]
 
 
-def _common(logs: Floats, mean: Mean) -> list[Floats]:
-    changes = common_change(logs)
+def _common(changes: Floats, mean: Mean) -> list[Floats]:
     level = changes.cumsum(axis=-1)
     return [*_recent(3 * changes, 4), (level - trailing_max(level, 52)) / 2, level - mean(level, 13)]
 
 
-def _leading(logs: Floats, lead: Floats, mean: Mean) -> list[Floats]:
-    ratio = lagged(held(lead), 2) - held(logs)  # when unusually high, the target has yet to catch up
+def _leading(own: Trend, lead: Trend, mean: Mean) -> list[Floats]:
+    ratio = against_lead(own, lead)  # when unusually high, the target has yet to catch up
     return [
-        *_recent(2 * period_changes(lead), 5),
+        *_recent(2 * lead.changes, 5),
         2 * (ratio - mean(ratio, 6)),
         ratio - mean(ratio, 20),
-        3 * common_change(lead),
-        np.isfinite(lead).astype(np.float64),
+        3 * lead.common,
+        lead.is_known.astype(np.float64),
     ]
 
 
-def _records(logs: Floats) -> list[Floats]:
+def against_lead(own: Trend, lead: Trend) -> Floats:
+    """The log of the leading signal two periods earlier over the target."""
+    return lagged(lead.level, 2) - own.level if lead.is_known.any() else lead.level
+
+
+def _records(own: Trend) -> list[Floats]:
     """With no population to go by, earlier waves say how much room this one has left."""
-    level = held(logs)
-    counts = np.expm1(level)
+    level, counts = own.level, own.counts
     height = level - lagged(trailing_max(level, _MEMORY), 8)
     burden = np.log1p(trailing_mean(counts, 13))
     columns = (
@@ -133,11 +162,11 @@ def _records(logs: Floats) -> list[Floats]:
     return [column / 1.5 for column in columns]
 
 
-def _foretold(logs: Floats, lead: Floats) -> list[Floats]:
+def _foretold(own: Trend, lead: Trend) -> list[Floats]:
     """The target as a share of the leading signal's last few periods, as deaths are of cases."""
-    if np.isnan(lead).all():
-        return [lead] * 5
-    level, leading, changes = held(logs), np.expm1(held(lead)), period_changes(lead)
+    if not lead.is_known.any():
+        return [lead.logs] * 5
+    level, leading, changes = own.level, lead.counts, lead.changes
     growth = np.nan_to_num(0.5 * changes + 0.3 * lagged(changes, 1)).clip(-0.55, 0.55)
 
     def due(ahead: int) -> Floats:
@@ -145,7 +174,7 @@ def _foretold(logs: Floats, lead: Floats) -> list[Floats]:
         continued = (leading * np.exp(growth * step) for step in range(ahead, 0, -1))
         return sum((share * each for share, each in zip(_DELAYS, (*continued, *known), strict=True)), np.zeros(1))
 
-    now, counts = due(0), np.expm1(level)
+    now, counts = due(0), own.counts
     latest, usual = ((trailing_mean(counts, span) + 0.3 / span) / (trailing_mean(now, span) + 1) for span in (3, 8))
     expected = np.log1p(usual * now)
     return [
@@ -169,17 +198,6 @@ def _calendar(day_of_year: Floats) -> list[Floats]:
 def held(logs: Floats) -> Floats:
     """Each gap filled with the last known value, which, unlike interpolation, looks only back."""
     return at(logs, previous_index(np.isfinite(logs)))
-
-
-def period_changes(logs: Floats) -> Floats:
-    """Change per period since the last known value."""
-    elapsed = np.arange(logs.shape[-1]) - lagged(previous_index(np.isfinite(logs)).astype(np.float64), 1)
-    return (logs - lagged(held(logs), 1)) / elapsed
-
-
-def common_change(logs: Floats) -> Floats:
-    """The regions' mean change (..., 1, periods), weighted towards those whose counts are less noisy."""
-    return _common_mean(period_changes(logs).clip(-1.5, 1.5), np.expm1(np.fmin(logs, lagged(logs, 1))))
 
 
 def _common_mean(values: Floats, counts: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import weakref
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
@@ -23,7 +23,7 @@ from epivane.models.daily_levels import DailyLevels
 from epivane.models.features import Cells, Input
 from epivane.models.loading import load_torch
 from epivane.models.rehearsals import rehearsed
-from epivane.models.windows import latest_windows, simulated_windows
+from epivane.models.windows import Windows, latest_windows, simulated_windows
 from lightning_modules.schedule import Schedule
 lazy from epivane.models import training
 lazy from lightning_modules.base import Forecaster
@@ -99,16 +99,21 @@ class Network(Batched):
     def _learn_as_one(self, histories: Sequence[Panel], seeds: Sequence[int], progress: Progress) -> list[Parameters]:
         load_torch()
         views, courses, batches = [self._view(history) for history in histories], [], []
-        first_weights = self._rehearsed(list(zip(seeds, map(_kind, views), strict=True)), portion(progress, 0, 2))
+        starts = list(zip(seeds, map(_kind, views), strict=True))
+        simulated = {(seed, kind): simulated_windows(replace(self, seed=seed), kind) for seed, kind in starts}
+        first_weights = self._rehearsed(starts, simulated, portion(progress, 0, 2))
         shape = (self.training_steps - self.rehearsal_steps, self.members, self.batch_size)
         progress = portion(progress, 1, 2)
-        for view, history, seed in zip(views, histories, seeds, strict=True):
+        for view, history, start in zip(views, histories, starts, strict=True):
             progress(0)
             own, donors = curves_for(view, history), curves_for(view, history.donors) if history.donors else None
-            course, own_batches = Course.of(replace(self, seed=seed), own, donors, history.is_lent, shape)
+            course, own_batches = Course.of(
+                replace(self, seed=start[0]), own, simulated[start], donors, history.is_lent, shape
+            )
             courses.append(course)
             batches.append(own_batches)
             del own_batches
+        del simulated
         inputs, targets, draws = training.joined(batches)
 
         module = self._module(inputs, seeds)
@@ -124,25 +129,26 @@ class Network(Batched):
             for course, members, view in zip(courses, places, views, strict=True)
         ]
 
-    def _rehearsed(self, starts: Sequence[_Start], progress: Progress) -> Parameters:
+    def _rehearsed(
+        self, starts: Sequence[_Start], simulated: Mapping[_Start, Windows], progress: Progress
+    ) -> Parameters:
         """The weights of each start's members. Fits with one start share a rehearsal, as do later ones."""
         if not self.rehearsal_steps:
             return {}
-        distinct = tuple(dict.fromkeys(starts))
+        distinct = tuple(simulated)
         # Rounding depends on which others share the tensor, so they are in the key: earlier fits then change nothing.
         key = type(self), repr(replace(self, seed=0)), distinct
-        weights = rehearsed(key, partial(self._rehearse, distinct, progress))
+        weights = rehearsed(key, partial(self._rehearse, simulated, progress))
         rows = np.add.outer([self.members * distinct.index(start) for start in starts], range(self.members))
         return {name: array[rows.ravel()] for name, array in weights.items()}
 
-    def _rehearse(self, starts: Sequence[_Start], progress: Progress) -> Parameters:
+    def _rehearse(self, simulated: Mapping[_Start, Windows], progress: Progress) -> Parameters:
         shape, batches = (self.rehearsal_steps, self.members, self.batch_size), []
-        for seed, kind in starts:
-            windows = simulated_windows(replace(self, seed=seed), kind)
+        for (seed, _), windows in simulated.items():
             table, draws = windows.drawn([windows.chances] * self.members, shape, np.random.default_rng([seed, 2]))
             batches.append((*table, draws))
         inputs, targets, draws = training.joined(batches)
-        module = self._module(inputs, [seed for seed, _ in starts])
+        module = self._module(inputs, [seed for seed, _ in simulated])
         training.train(module, self._schedule, inputs, targets, _STEP_WEIGHTS, draws, progress)
         return training.weights_of(module)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, known_mean, lagged
 from epivane.models.curves import Curves
-from epivane.models.features import common_change
+from epivane.models.features import Trend
 
 _SWING_WEEKS = 4  # or months
 _PRIOR_WEEKS = 10  # with this much history, the panel's own swing has half the say
@@ -47,5 +47,5 @@ def stretch_between(donors: Curves, own: Curves) -> float:
 
 
 def _swing(curves: Curves) -> float:
-    level = common_change(curves.logs)[0].cumsum()
+    level = Trend(curves.logs).common[0].cumsum()
     return float(np.sqrt(known_mean((level - lagged(level, _SWING_WEEKS * curves.stride)) ** 2, axis=0)))

@@ -17,9 +17,9 @@ from epivane.models.features import (
     RAGGEDNESS,
     SIZE,
     Input,
-    common_change,
+    Trend,
+    against_lead,
     held,
-    period_changes,
     squashed,
 )
 
@@ -36,7 +36,7 @@ def sequences(curves: Curves, lead: int, window: int, peers: int = 0) -> Floats:
     own = _trailing(squashed(channels), window)
     if not peers:
         return own
-    others, likeness = most_alike(period_changes(curves.logs), peers)  # (..., regions, periods, peers)
+    others, likeness = most_alike(Trend(curves.logs).changes, peers)  # (..., regions, periods, peers)
     # A peer's growth is read over the whole window, though the peer is chosen at its end.
     theirs = np.stack([np.take_along_axis(own[..., 0], others[..., [peer]], axis=-3) for peer in range(peers)], axis=-1)
     likeness = np.broadcast_to(likeness[..., None, :], theirs.shape)
@@ -51,19 +51,18 @@ def sequence_inputs(curves: Curves, window: int, peers: int) -> list[Input]:
 
 def _of_counts(logs: Floats, lead: Floats | None) -> list[Floats]:
     """Growth first, and each scaled to be near 1 in size."""
-    lead = np.full(logs.shape, np.nan) if lead is None else lead
-    level, growth = held(logs), period_changes(logs)
-    ratio = lagged(held(lead), 2) - level
+    own, leading = Trend(logs), Trend.absent(logs.shape[-1]) if lead is None else Trend(lead)
+    level, growth, ratio = own.level, own.changes, against_lead(own, leading)
     return [
         2 * growth,
         level / 3 - 1.5,
         2 * np.exp(-level / 2),  # the size of Poisson noise
         (level - trailing_max(level, 52)) / 2,
         3 * trailing_mean(np.abs(growth - lagged(growth, 1)), 8) - 1,
-        3 * common_change(logs),
-        2 * period_changes(lead),
+        3 * own.common,
+        2 * leading.changes,
         2 * (ratio - trailing_mean(ratio, 6)),
-        np.isfinite(logs).astype(np.float64),
+        own.is_known.astype(np.float64),
     ]
 
 
@@ -106,5 +105,5 @@ def most_alike(growth: Floats, peers: int) -> tuple[Integers, Floats]:
 
 def _trailing(series: Floats, window: int) -> Floats:
     """(..., periods, channels) -> (..., periods, window, channels), with zeros before the start."""
-    padding = [(0, 0)] * (series.ndim - 2) + [(window - 1, 0), (0, 0)]
-    return sliding_window_view(np.pad(series, padding), window, axis=-2).swapaxes(-1, -2)
+    before = np.zeros((*series.shape[:-2], window - 1, series.shape[-1]), series.dtype)
+    return sliding_window_view(np.concatenate([before, series], axis=-2), window, axis=-2).swapaxes(-1, -2)

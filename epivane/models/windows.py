@@ -72,9 +72,15 @@ class Windows:
 
 
 def gather_windows(
-    reader: Reader, own: Curves, lead: int, donors: Curves | None, is_lent: bool, random: np.random.Generator
+    reader: Reader,
+    own: Curves,
+    lead: int,
+    simulated: Windows,
+    donors: Curves | None,
+    is_lent: bool,
+    random: np.random.Generator,
 ) -> Windows:
-    parts = [_part(own, reader.read(own, lead), is_own=True), *simulated_windows(reader, type(own)).parts]
+    parts = [_part(own, reader.read(own, lead), is_own=True), *simulated.parts]
     own_share = min(0.5, len(parts[0].targets) / (len(parts[0].targets) + _ENOUGH_WINDOWS * own.stride))
     if is_lent:
         own_share = max(own_share, _DONOR_SHARE / (1 + _DONOR_SHARE))

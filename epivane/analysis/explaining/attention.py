@@ -13,7 +13,7 @@ from epivane.core.progress import Progress
 from epivane.core.steps import Step
 from epivane.models.architectures import Transformer
 from epivane.models.base import Model
-from epivane.models.features import period_changes
+from epivane.models.features import Trend
 from epivane.models.probing import Probe
 from epivane.models.sequences import most_alike
 from epivane.models.settings import architecture_of
@@ -77,7 +77,7 @@ class AttentionStudy(Explanation[Attended]):
 
 
 def _regions(probe: Probe, peers: int) -> list[str]:
-    others, likeness = (each[probe.latest] for each in most_alike(period_changes(probe.curves.logs), peers))
+    others, likeness = (each[probe.latest] for each in most_alike(Trend(probe.curves.logs).changes, peers))
     names = [
         probe.history.regions[other] if likeness[place] > 0 else f"none {place + 1}"
         for place, other in enumerate(others)
