@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
+import numpy as np
 from playwright.sync_api import Page, expect, sync_playwright
 
 import epivane
@@ -62,17 +63,22 @@ def settle(page: Page) -> None:
     expect(page.get_by_text("Replaying")).to_have_count(0, timeout=120_000)
 
 
-def time_cold(page: Page, workspace: Path, label: str, command: Sequence[str]) -> None:
-    runs = []
-    for number in range(3):
-        with serve(workspace, os.environ.get("EPIVANE_MIRROR", ""), command) as address:
-            runs.append([seconds(partial(page.goto, address + LINK)) + seconds(partial(wait_for, page, "Week ending"))])
-            runs[-1].append(runs[-1][0] + seconds(partial(wait_for, page, "Expect about")))
-            if number == 2:
-                if command is not BARE_APP:
-                    settle(page)
-                show(f"{label}: a change that needs no training", redraw(page))
-    show(f"{label}, on a cold server: the chart, and the forecast", *map(statistics.median, zip(*runs, strict=True)))
+def time_cold(page: Page, workspace: Path, command: Sequence[str]) -> tuple[float, float, float]:
+    """To a cold server's chart, and to its forecast; then a change that needs no training."""
+    with serve(workspace, os.environ.get("EPIVANE_MIRROR", ""), command) as address:
+        chart = seconds(partial(page.goto, address + LINK)) + seconds(partial(wait_for, page, "Week ending"))
+        forecast = chart + seconds(partial(wait_for, page, "Expect about"))
+        if command is not BARE_APP:
+            settle(page)
+        return chart, forecast, redraw(page)
+
+
+def time_beside_bare(page: Page, workspace: Path) -> None:
+    """In turns, since a machine's speed drifts."""
+    runs = np.array([[time_cold(page, workspace, app) for app in (BARE_APP, EPIVANE_APP)] for _ in range(5)])
+    labels = ("A cold server's chart", "Its forecast", "A change that needs no training")
+    for label, (bare, ours) in zip(labels, runs.T, strict=True):
+        show(f"{label}: the bare page, epivane, and their ratio", *np.median([bare, ours, ours / bare], axis=1))
 
 
 def time_answers(page: Page, label: str, go: Callable[[], object]) -> None:
@@ -140,8 +146,7 @@ def main(page: Page, folder: Path, parts: Sequence[str]) -> None:
     epivane.timeline(epivane.situation("jhu"))  # downloads the sources
     yardstick()
     if "cold" in parts:
-        time_cold(page, folder, "The bare page", BARE_APP)
-        time_cold(page, folder, "Forecast", EPIVANE_APP)
+        time_beside_bare(page, folder)
     with serve(folder, mirror) as address:
         if "pages" in parts:
             time_pages(page, address)

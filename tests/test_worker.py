@@ -257,3 +257,25 @@ def test_failures_become_messages_and_the_worker_goes_on(worker, log):
     assert "secret" not in broken.error
     assert "stopped twice" in dead.error
     assert result(worker, "one", task(log, "a")) == "a"
+
+
+def chatter(progress):
+    os.write(1, b"a library's own words\n")
+    return "said"
+
+
+def test_what_a_job_prints_is_not_taken_for_its_answer(worker):
+    assert result(worker, "one", Task("chatter", chatter)) == "said"
+
+
+def test_the_process_of_a_killed_server_ends_quietly(log, tmp_path):
+    script = f"""
+import os
+from pathlib import Path
+from tests.test_worker import Worker, start, task
+start(Worker(), "one", task(Path({str(log)!r}), "a", Path({str(tmp_path / "never")!r})))
+os._exit(0)
+"""
+    # The worker shares the server's log, so this returns only once it has ended too.
+    killed = subprocess.run([sys.executable, "-c", script], cwd=APP_ROOT, capture_output=True, text=True, timeout=200)
+    assert (log.read_text(), killed.stderr) == ("a", "")

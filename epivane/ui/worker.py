@@ -5,7 +5,6 @@ Viewers say what they want and ask again for news. Results are kept by key, so n
 
 import atexit
 import itertools
-import pickle
 import threading
 import time
 from collections import OrderedDict
@@ -14,11 +13,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from loky.backend import get_context
-
 from epivane.core.progress import Progress
 from epivane.evaluation.spreading import ONE_THREAD
 from epivane.ui import heap
+from epivane.ui.pipes import Child
 from epivane.ui.turns import VIEWER_GONE_AFTER, Task, Turns
 from epivane.ui.worker_process import CANCEL, PAUSE, serve, unpack
 
@@ -45,21 +43,6 @@ class Status:
     @property
     def parts(self) -> tuple[Any, ...]:
         return tuple(map(unpack, self.packed))
-
-
-class _Process:
-    def __init__(self) -> None:
-        # Unlike multiprocessing's spawn, loky does not run the app's script again in the child.
-        context = get_context("loky")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,), daemon=True, env=_ENVIRONMENT)
-        self.process.start()
-        theirs.close()
-
-    def stop(self) -> None:
-        self.connection.close()
-        self.process.terminate()
-        self.process.join()
 
 
 @dataclass(eq=False)
@@ -133,8 +116,8 @@ class Worker:
         for each in self._processes.values():
             each.stop()
 
-    def _start_process(self) -> _Process:
-        return _Process()
+    def _start_process(self) -> Child:
+        return Child(serve.__module__, _ENVIRONMENT)
 
     def _status(self, key: Hashable) -> Status:
         if key in self._finished:
@@ -197,13 +180,12 @@ class Worker:
 
     def _take_turn(self, begun: _Begun) -> None:
         """Run the task until it ends or is paused."""
-        connection, key = self._processes[begun.lane].connection, begun.task.key
-        connection.send((begun.number, None if begun.has_run else begun.task.job))
+        process, key = self._processes[begun.lane], begun.task.key
+        process.send((begun.number, None if begun.has_run else begun.task.job))
         begun.has_run, order = True, None
         started = charged = time.monotonic()
         while True:
-            message = connection.recv_bytes()  # what `recv` does, but with the size to hand
-            kind, content = pickle.loads(message)
+            (kind, content), size = process.receive()
             with self._changed:
                 now, news = time.monotonic(), begun.news
                 if news.share is not None:  # the wait for its first word may be that for torch to load
@@ -212,17 +194,17 @@ class Worker:
                 if kind == "progress":
                     begun.news = replace(news, share=content[0], losses=content[1])
                 elif kind == "part":
-                    begun.news = replace(news, packed=(*news.packed, content), size=news.size + len(message))
+                    begun.news = replace(news, packed=(*news.packed, content), size=news.size + size)
                 elif kind == "paused":
                     return
                 else:
-                    whole = Status(True, packed=news.packed, size=news.size + len(message))
+                    whole = Status(True, packed=news.packed, size=news.size + size)
                     ends = {"done": replace(whole, result=content), "cancelled": None}
                     self._end(begun, ends.get(kind, replace(whole, error=content, refused=kind == "refused")))
                     return
                 is_new = not order and (order := self._order(begun, now - started))
             if is_new:
-                connection.send(order)
+                process.send(order)
 
     def _order(self, begun: _Begun, seconds: float) -> str | None:
         is_urgent = self._turns.is_urgent(begun.task)

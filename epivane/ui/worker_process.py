@@ -10,8 +10,7 @@ import time
 import traceback
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from multiprocessing.connection import Connection
+from contextlib import closing, suppress
 from typing import Any
 
 from epivane.core.errors import EpivaneError
@@ -19,6 +18,7 @@ from epivane.core.progress import loss_watcher
 from epivane.models.compiler import put_off_compiler
 from epivane.models.loading import load_torch
 from epivane.ui import heap
+from epivane.ui.pipes import Parent
 
 PAUSE, CANCEL = "pause", "cancel"
 _REPORT_EVERY = 0.05  # seconds
@@ -34,9 +34,9 @@ class _Cancelled(Exception):
 
 
 class _Running:
-    def __init__(self, job: Callable[..., Any], connection: Connection) -> None:
+    def __init__(self, job: Callable[..., Any], server: Parent) -> None:
         self.is_over = False
-        self._connection = connection
+        self._server = server
         self._go, self._stopped = threading.Semaphore(0), threading.Semaphore(0)
         self._losses: Sequence[Sequence[float]] = ()
         self._reported = 0.0
@@ -53,7 +53,7 @@ class _Running:
         try:
             with suppress(OSError):  # the server is gone
                 if failure := self._failure_of(job):
-                    self._connection.send(failure)
+                    self._server.send(failure)
         finally:
             self.is_over = True
             self._stopped.release()
@@ -63,9 +63,9 @@ class _Running:
             result = job(progress=self._progress)
             if isinstance(result, Iterator):
                 for part in result:
-                    self._connection.send(("part", zlib.compress(pickle.dumps(part), 1)))
+                    self._server.send(("part", zlib.compress(pickle.dumps(part), 1)))
                 result = None
-            self._connection.send(("done", result))
+            self._server.send(("done", result))
             return None
         except _Cancelled:
             return "cancelled", None
@@ -84,34 +84,40 @@ class _Running:
         heap.tidy()
         self._reported = time.monotonic()
         try:
-            while self._connection.poll():
-                if self._connection.recv() == CANCEL:
+            while self._server.has_order():
+                if self._server.receive() == CANCEL:
                     raise _Cancelled
-                self._connection.send(("paused", None))
+                self._server.send(("paused", None))
                 self._stopped.release()
                 self._go.acquire()
-            self._connection.send(("progress", (share, [sum(members) / len(members) for members in self._losses])))
+            self._server.send(("progress", (share, [sum(members) / len(members) for members in self._losses])))
         except EOFError, OSError:  # the server is gone
             raise _Cancelled from None
 
 
-def serve(connection: Connection) -> None:
+def serve() -> None:
     """Each (number, job) that arrives starts that job, or with None goes on with it. Answers are (kind, content)."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this process
+    server = Parent()
     put_off_compiler()
     load_torch()
     heap.settle()
     heap.hand_back_code("/torch/lib/", "/nvidia/")  # 200 MB that is read as torch loads, and little of it again
+    server.listen()
     under_way: dict[int, _Running] = {}
-    with suppress(EOFError, OSError):
+    with closing(server), suppress(EOFError, OSError):
         while True:
-            if (message := connection.recv()) in (PAUSE, CANCEL):  # it came just after the job had finished
+            if (message := server.receive()) in (PAUSE, CANCEL):  # it came just after the job had finished
                 continue
             number, job = message
             if job is not None:
-                under_way[number] = _Running(job, connection)
+                under_way[number] = _Running(job, server)
             del message, job
             under_way[number].take_turn()
             if under_way[number].is_over:
                 del under_way[number]
                 heap.hand_back()  # a Trainer and its tables are a cycle
+
+
+if __name__ == "__main__":
+    serve()
