@@ -1,6 +1,7 @@
 """The top of every page that works on a source: its link, its question, its presets and its notices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pandas as pd
@@ -15,6 +16,8 @@ from epivane.sources.dataset import Dataset
 from epivane.ui import controls, data, sharing
 from epivane.ui.frame import PAGES, literal
 from epivane.ui.link import Link, replace_view
+
+_HAS_CHARTS = "has-charts"
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,23 @@ def open_page(name: str, question: str | None, most_regions: int | None = None) 
     return open_head(link)
 
 
+@contextmanager
+def _charts_loading() -> Iterator[None]:
+    """A browser takes most of a second to load its code for charts. A blank one has it do so while a source is read."""
+    slot = st.empty()
+    if not st.session_state.get(_HAS_CHARTS):
+        st.session_state[_HAS_CHARTS] = True
+        slot.vega_lite_chart({"layer": []}, height=1)
+    try:
+        yield
+    finally:
+        slot.empty()
+
+
 def open_head(link: Link) -> Head:
     sharing.receive(link)
     source, notices = controls.choose_source(link), st.container()
-    with notices:
+    with _charts_loading(), notices:
         try:
             dataset, copy = data.open_source(source)
         except SourceError:
