@@ -25,6 +25,22 @@ def test_the_fan_is_valid_vega_lite_with_every_layer(log, has_forecast):
     assert len(chart.layer) == 5 + 5 * has_forecast
 
 
+def test_the_fan_opens_from_the_last_known_count_and_a_gap_breaks_the_line():
+    forecast = normal_forecast([50, 60], 5, 0.5)
+    dates = pd.date_range(end=forecast.dates[1], periods=5, freq="7D")
+    values, oddities = [30, 40, np.nan, 55, np.nan], ["", "", "Gap", "", ""]
+    series = pd.DataFrame({"date": dates, "value": values, "reported": 0, "oddity": oddities})
+    fan = fan_table(forecast.dates, forecast.quantiles[0])
+    chart = fan_chart(series.assign(later=dates > forecast.origin), fan, date_title="Week", value_title="Cases")
+    rows = dict(list(chart.data.groupby("kind")))
+    np.testing.assert_array_equal(rows["Observed"]["value"], [30, 40, np.nan])
+    assert rows["What happened"]["value"].tolist() == [55]
+    assert rows["Reporting oddity"]["date"].tolist() == [dates[2]]
+    assert rows["Forecast"]["value"].tolist() == [50, 60]
+    assert rows["Fan"]["date"].tolist() == [dates[1], *forecast.dates]
+    assert rows["Fan"].iloc[0][["value", "lower_95", "upper_95"]].tolist() == [40, 40, 40]
+
+
 @pytest.mark.parametrize("shading", [GROWTH, GAIN])
 def test_the_map_is_valid_vega_lite(shading):
     table = pd.DataFrame({"code": ["39"], "region": "Ohio", shading.column: 0.1, shading.remark["field"]: 0.5})
