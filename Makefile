@@ -25,6 +25,7 @@ bench: .venv/dev.stamp .peers/peers.stamp .server/server.stamp
 	$(BIN)/python -m benchmarks.browser_speed
 	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python
 	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python --viewers 1 --minutes 3
+	$(BIN)/python -m benchmarks.worker_memory
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.events
