@@ -7,6 +7,7 @@ import pytest
 
 from epivane.charts.fan import fan_chart, fan_table
 from epivane.charts.maps import GAIN, GROWTH, address_of, region_map
+from epivane.charts.marks import marked
 from epivane.sources.public import read_atlas
 from tests.invented import normal_forecast
 
@@ -23,6 +24,8 @@ def test_the_fan_is_valid_vega_lite_with_every_layer(log, has_forecast):
     )
     alt.LayerChart.validate(chart.to_dict())
     assert len(chart.layer) == 5 + 5 * has_forecast
+    notes = pd.DataFrame({"date": dates[:1], "until": dates[1:2], "kind": "Policy", "text": "Schools shut"})
+    assert len(marked(chart, notes, dates).to_dict()["layer"]) == 4  # the fan, a rule, a band and a label
 
 
 def test_the_fan_opens_from_the_last_known_count_and_a_gap_breaks_the_line():

@@ -75,11 +75,11 @@ def fan_chart(
 
     dates = "%b %Y" if (span[1] - span[0]).days > 150 else "%-d %b"
     scale = alt.Scale(type="log" if log else "linear", domain=[bottom, top], clamp=True, nice=False)
-    axes = {
+    axes: dict[str, Any] = {
         "x": alt.X("date:T", title=date_title, axis=alt.Axis(format=dates, tickCount=7, labelSeparation=12)),
         "y": alt.Y("value:Q", title=value_title, scale=scale, axis=alt.Axis(format=",~f", tickCount=6)),
     }
-    return Prechecked(pd.DataFrame(rows), layers, encoding=axes, height=380)
+    return Prechecked(pd.DataFrame(rows), layers, encoding=alt.SharedEncoding(**axes), height=380)
 
 
 def _rows(series: pd.DataFrame, fan: pd.DataFrame | None, top: float) -> list[dict[Any, Any]]:
