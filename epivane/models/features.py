@@ -63,9 +63,9 @@ class Trend:
         self.changes = (logs - lagged(self.level, 1)) / (np.arange(logs.shape[-1]) - lagged(last.astype(np.float64), 1))
 
     @classmethod
-    def absent(cls, periods: int) -> Self:
-        """One unknown row, which broadcasts against any regions."""
-        return cls(np.full((1, periods), np.nan))
+    def with_lead(cls, logs: Floats, lead: Floats | None) -> tuple[Self, Self]:
+        """No leading signal is one unknown row, which broadcasts against any regions."""
+        return cls(logs), cls(np.full((1, logs.shape[-1]), np.nan) if lead is None else lead)
 
     @cached_property
     def counts(self) -> Floats:
@@ -81,7 +81,7 @@ def features(
     logs: Floats, lead: Floats | None, day_of_year: Floats | None, mean: Mean = trailing_mean, cells: Cells = ()
 ) -> Floats:
     """(..., regions, periods, features)[cells], each scaled to be near 1 in size, and 0 where unknown."""
-    own, leading = Trend(logs), Trend.absent(logs.shape[-1]) if lead is None else Trend(lead)
+    own, leading = Trend.with_lead(logs, lead)
     day_of_year = np.full(logs.shape[-1], np.nan) if day_of_year is None else day_of_year
     recent = [*_own(own, mean), *_common(own.common, mean), *_leading(own, leading, mean)]
     columns = np.broadcast_arrays(*recent, *_records(own), *_foretold(own, leading), *_calendar(day_of_year))

@@ -100,7 +100,9 @@ class Network(Batched):
         load_torch()
         views, courses, batches = [self._view(history) for history in histories], [], []
         starts = list(zip(seeds, map(_kind, views), strict=True))
-        simulated = {(seed, kind): simulated_windows(replace(self, seed=seed), kind) for seed, kind in starts}
+        simulated = {
+            (seed, kind): simulated_windows(replace(self, seed=seed), kind) for seed, kind in dict.fromkeys(starts)
+        }
         first_weights = self._rehearsed(starts, simulated, portion(progress, 0, 2))
         shape = (self.training_steps - self.rehearsal_steps, self.members, self.batch_size)
         progress = portion(progress, 1, 2)

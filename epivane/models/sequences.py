@@ -51,7 +51,7 @@ def sequence_inputs(curves: Curves, window: int, peers: int) -> list[Input]:
 
 def _of_counts(logs: Floats, lead: Floats | None) -> list[Floats]:
     """Growth first, and each scaled to be near 1 in size."""
-    own, leading = Trend(logs), Trend.absent(logs.shape[-1]) if lead is None else Trend(lead)
+    own, leading = Trend.with_lead(logs, lead)
     level, growth, ratio = own.level, own.changes, against_lead(own, leading)
     return [
         2 * growth,

@@ -20,7 +20,7 @@ from epivane.ui.budget import budget
 from epivane.ui.frame import cost_of_answer, literal, show_error
 from epivane.ui.link import redraw
 from epivane.ui.training import POLL_EVERY, ask, forget_failures, processes, viewer, worker
-from epivane.ui.worker import Status
+from epivane.ui.worker import Status, parts_of
 
 _DRAWING_SHARE = 0.1  # of a core, at most, for updating an answer, since training needs it
 _POLL_BOUNDS = (2 * POLL_EVERY, 1.5)  # seconds; a heavy page is slow for the browser to update too
@@ -95,7 +95,7 @@ def followed_again() -> Callable[[], Any]:
 
 
 def _result_of[Result](study: Study[Result], statuses: Sequence[Status]) -> Result:
-    return study.result([part for status in statuses for part in status.parts])
+    return study.result(parts_of(statuses))
 
 
 def _kept_result(held: _Followed) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from uuid import uuid4
 
 import pandas as pd
@@ -17,7 +18,7 @@ from epivane.ui.controls import Request
 from epivane.ui.frame import show_error
 from epivane.ui.link import redraw
 from epivane.ui.turns import Task
-from epivane.ui.worker import Status, Worker
+from epivane.ui.worker import Status, Worker, parts_of
 
 POLL_EVERY = 0.3  # seconds
 _WORTH_WAITING = 0.15  # seconds; a result this quick is drawn at once
@@ -104,7 +105,7 @@ class RecentScores:
 
     @property
     def scores(self) -> list[pd.DataFrame]:
-        return [part.table for status in self.statuses for part in status.parts]
+        return [part.table for part in parts_of(self.statuses)]
 
     @property
     def arrived(self) -> tuple[int, ...]:
@@ -155,7 +156,7 @@ class Training:
         """Unpacks those of `study`, once all are there."""
         statuses = self._ask()
         is_whole = all(status.finished and not status.error for status in statuses)
-        return (lambda: [part for status in statuses for part in status.parts]) if is_whole else None
+        return partial(parts_of, statuses) if is_whole else None
 
     def _ask(self, wait: float = 0) -> list[Status]:
         return ask(self._jobs, wait, urgent=1)

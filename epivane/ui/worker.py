@@ -45,6 +45,10 @@ class Status:
         return tuple(map(unpack, self.packed))
 
 
+def parts_of(statuses: Sequence[Status]) -> list[Any]:
+    return [part for status in statuses for part in status.parts]
+
+
 @dataclass(eq=False)
 class _Begun:
     task: Task
