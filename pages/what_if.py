@@ -40,6 +40,7 @@ with page("What-if"):
             with st.container(horizontal=True):
                 stem = f"{head.source.name}-{situation.origin.date()}-scenario"
                 offer_brief(partial(brief, [outcome], sharing.shown_annotations()) if is_whole else None, stem)
-                offer_csv("The scenario's forecast (CSV)", outcome.forecast.to_frame(), stem, help="All 23 quantiles.")
+                table = outcome.forecast.to_frame()
+                offer_csv("The scenario's forecast (CSV)", table, stem, "scenario-csv", help="All 23 quantiles.")
     show_credits(head.source, donors=situation.donors)
     show_python(study)

@@ -12,10 +12,11 @@ from epivane.analysis.policy.annotations import annotation_table, read_annotatio
 from epivane.analysis.policy.event_study import SIGNIFICANT
 from epivane.analysis.policy.events import tracked_events
 from epivane.analysis.renewal import reproduction_number, spread_over_days
-from epivane.core.errors import InputError, NotEnoughDataError
+from epivane.core.errors import InputError, NotEnoughDataError, SourceError
 from epivane.core.export import to_csv
 from epivane.core.steps import Step
 from epivane.sources import policies
+from epivane.ui import data
 from tests.invented import briefly, frame, waves
 
 TIMING = epivane.Timing(serial_interval=5, serial_deviation=3, delay=7)
@@ -222,3 +223,22 @@ def test_an_annotations_text_survives_export_and_is_no_formula(text):
 def test_a_bad_annotations_file_names_its_cause(text, words):
     with pytest.raises(InputError, match=words):
         read_annotations(text.encode())
+
+
+def test_a_page_asks_again_for_policies_that_could_not_be_had_but_never_for_those_it_has(monkeypatch):
+    dataset, outcomes = epivane.situation("sample").dataset, [SourceError("No network."), stretches()]
+
+    def read(dataset):
+        if isinstance(outcome := outcomes.pop(0), SourceError):
+            raise outcome
+        return outcome
+
+    def left_after_asking_twice():
+        for _ in range(2):
+            data.stretches(dataset.source, dataset, copy=-1)
+        return len(outcomes)
+
+    monkeypatch.setattr(policies, "stretches", read)
+    assert left_after_asking_twice() == 1
+    monkeypatch.setattr(data, "_RETRY_AFTER", 0)
+    assert left_after_asking_twice() == 0

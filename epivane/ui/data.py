@@ -1,7 +1,9 @@
 """Data for the pages. Public data is downloaded on first use, and shared by all viewers; an upload is not."""
 
+import threading
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, cast
 
@@ -21,6 +23,9 @@ from epivane.sources.history import origins
 from epivane.sources.public import read_atlas, read_public
 from epivane.ui import work
 from epivane.ui.frame import literal
+
+_RETRY_AFTER = 600  # seconds
+_REPAIRING = threading.Lock()  # it takes 20 MB for `jhu`, and viewers would gain nothing by doing it at once
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,8 @@ def _dataset(name: str, copy: int) -> Dataset:
 
 @by_selection(8)
 def snapshot(selection: Selection) -> Snapshot:
-    return Snapshot.take(selection.dataset, selection.signal, selection.step, selection.origin)
+    with _REPAIRING:
+        return Snapshot.take(selection.dataset, selection.signal, selection.step, selection.origin)
 
 
 @by_selection(48)
@@ -114,32 +120,49 @@ def series(selection: Selection, region: str) -> pd.DataFrame:
     return series_table(selection.dataset, snapshot(selection), snapshot(latest), region)
 
 
+@dataclass(frozen=True)
+class Unavailable:
+    """Why something could not be had. This is kept for a while, so that no click waits on it again."""
+
+    reason: str
+    since: float = field(default_factory=time.monotonic)
+
+
+def _still_holds(found: object) -> bool:
+    """Only a failure lapses. Reading the policies again would take 45 MB."""
+    return not isinstance(found, Unavailable) or time.monotonic() - found.since < _RETRY_AFTER
+
+
 def stretches(source: Source, dataset: Dataset, copy: int) -> pd.DataFrame:
     """Of the regions' policies. If they cannot be had, this says why, and there are none."""
     cache = st.cache_resource(
-        ttl=600,
         max_entries=8,
         show_spinner="Getting the policies…",
+        validate=_still_holds,
         scope="session" if dataset.is_private else "global",
     )
     found = cache(_stretches)(source.name, copy, tuple(map(_copy, policies.sources_for(dataset))), dataset)
-    if isinstance(found, str):
-        st.info(literal(f"The policies are not shown. {found}"), icon=":material/cloud_off:")
+    if isinstance(found, Unavailable):
+        st.info(literal(f"The policies are not shown. {found.reason}"), icon=":material/cloud_off:")
         return policies.no_stretches()
     return found
 
 
-def _stretches(name: str, copy: int, policy_copies: tuple[int, ...], _dataset: Dataset) -> pd.DataFrame | str:
+def _stretches(name: str, copy: int, policy_copies: tuple[int, ...], _dataset: Dataset) -> pd.DataFrame | Unavailable:
     try:
         return policies.stretches(_dataset)
     except SourceError as error:
-        return str(error)
+        return Unavailable(str(error))
 
 
-@st.cache_resource(ttl=600, show_spinner="Getting the map…")
-def atlas(name: str) -> str | SourceError:
-    """The topology's address, or why it cannot be had. A failure is kept too, so that no click waits on it again."""
+def atlas(name: str) -> str | Unavailable:
+    """The topology's address."""
+    return _atlas(name, _copy(SOURCES[name]) if name in SOURCES else 0)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Getting the map…", validate=_still_holds)
+def _atlas(name: str, copy: int) -> str | Unavailable:
     try:
         return address_of(read_atlas(name))
     except SourceError as error:
-        return SourceError(str(error))  # without the traceback, which holds the page
+        return Unavailable(str(error))

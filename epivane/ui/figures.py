@@ -25,11 +25,16 @@ PERCENT = "%.0f%%"  # for a column of shares; Streamlit's own format cuts digits
 Tables = pd.DataFrame | Iterable[pd.DataFrame]  # a table, or its pieces
 
 
-def offer_csv(label: str, table: pd.DataFrame | Callable[[], Tables], stem: str, **options: Any) -> None:
-    """A large table can be made only when the button is pressed, but that press is lost if the page is redrawing."""
+def offer_csv(
+    label: str, table: pd.DataFrame | Callable[[], Tables], stem: str, key: str | None = None, **options: Any
+) -> None:
+    """A large table can be made only when the button is pressed, but that press is lost if the page is redrawing.
+
+    Give a `key` where `stem` holds a date: a session keeps every widget that it has ever drawn.
+    """
     text = to_csv(table) if isinstance(table, pd.DataFrame) else lambda: _whole(table())
     st.download_button(
-        label, text, f"{stem}.csv", "text/csv", stem, icon=":material/download:", on_click="ignore", **options
+        label, text, f"{stem}.csv", "text/csv", key or stem, icon=":material/download:", on_click="ignore", **options
     )
 
 
@@ -108,11 +113,11 @@ def _sized(column: Any, values: pd.Series) -> Any:
 
 def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:
     atlas = dataset.atlas
-    address = data.atlas(atlas) if atlas else None
-    if atlas and isinstance(address, str):
+    address = data.atlas(atlas) if atlas else data.Unavailable("These regions have no map.")
+    if isinstance(address, data.Unavailable):
+        st.info(literal(address.reason), icon=":material/map:")
+    elif atlas:
         codes = {region: place.code for region, place in dataset.places.items()}
         st.altair_chart(
             region_map(table.assign(code=table["region"].map(codes)), shading, atlas, address), alt=description
         )
-    else:
-        st.info(literal(str(address or "These regions have no map.")), icon=":material/map:")

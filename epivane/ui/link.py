@@ -8,6 +8,7 @@ import hmac
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, count
 from typing import Any, NoReturn
 
 import streamlit as st
@@ -23,6 +24,7 @@ _WRITTEN, _KEEP = "link-written", "link-keep"
 _EDITIONS, _DRAWN = "link-editions", "link-drawn"
 _LAST_SHOWN, _RESTORED = "link-last-shown", "link-restored"
 _REFUSED, _PRIVATE = "link-refused", "link-private"
+_EDITIONS_IN_TURN = 4
 _SECRET = secrets.token_bytes()
 
 # What means nothing in another source, or would give away something of an upload there.
@@ -117,7 +119,7 @@ class Link:
         editions = st.session_state.setdefault(_EDITIONS, Counter())
         key = f"{self._page}-{name}-{editions[name]}"
         if key not in st.session_state or st.session_state[key] != value:
-            editions[name] += 1
+            editions[name] = _next_edition(f"{self._page}-{name}", editions[name])
             key = f"{self._page}-{name}-{editions[name]}"
         st.session_state[_DRAWN].add(key)
 
@@ -158,6 +160,15 @@ class Link:
         if self._problems:
             st.warning("Part of this view could not be shown, so it was left out.", icon=":material/link_off:")
             st.text("\n".join(self._problems))  # anyone can write a link, so its words are never Markdown
+
+
+def _next_edition(stem: str, last: int) -> int:
+    """They come round again, since Streamlit keeps some 4 kB for every key that a session has ever drawn.
+
+    One that the browser has sent a value for is passed over.
+    """
+    editions = chain(range(last + 1, _EDITIONS_IN_TURN), count())
+    return next(edition for edition in editions if edition != last and f"{stem}-{edition}" not in st.session_state)
 
 
 def choose(name: str, value: object) -> None:

@@ -98,12 +98,17 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
     with st.container(horizontal=True):
         if chosen:
             offer_brief(make_brief if parts else None, stem)
-            offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, help=advice)
-        offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", help=advice)
+            offer_csv("Chosen regions (CSV)", forecast.select(chosen).to_frame, stem, "chosen-csv", help=advice)
+        offer_csv("All regions (CSV)", forecast.to_frame, f"{stem}-all", "all-csv", help=advice)
         options: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
         if len(forecast.regions):
             st.download_button(
-                "Excel", partial(forecast_workbook, forecast), f"{stem}.xlsx", help="All regions.", **options
+                "Excel",
+                partial(forecast_workbook, forecast),
+                f"{stem}.xlsx",
+                key="excel",
+                help="All regions.",
+                **options,
             )
         reason = hubverse.obstacle(forecast)
         st.download_button(
@@ -111,6 +116,7 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
             lambda: to_csv(hubverse.to_hubverse(forecast, selection.dataset)),
             hubverse.file_name(forecast),
             "text/csv",
+            "hubverse",
             help=reason or "All regions, in the forecast hubs' format. Put your team's name in the file's.",
             disabled=bool(reason),
             **options,

@@ -3,8 +3,10 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from epivane.analysis import wording
 from epivane.core.steps import Step
 from epivane.ui.frame import ABOUT_MODELS, PAGES
 from tests.browser.test_jobs import TROUBLE
@@ -62,6 +64,23 @@ def test_monthly_data_steps_by_months(page, expect, offline):
     expect(page.get_by_text("with data up to")).to_contain_text("28 February 2023")
     page.get_by_role("button", name="Month before").click()
     expect(page.get_by_text("with data up to")).to_contain_text("31 January 2023")
+
+
+def test_stepping_through_many_weeks_draws_few_distinct_widgets_and_the_date_stays_right(page, expect, offline):
+    def identities():
+        keyed = page.locator("[class*=st-key-forecast-as_of], [class*=st-key-]:has(> [data-testid=stDownloadButton])")
+        return {re.search(r"st-key-\S+", name)[0] for name in keyed.evaluate_all("all => all.map(e => e.className)")}
+
+    page.goto(f"{offline}?source=sample&model=baseline&as_of=2021-05-01")
+    seen = []
+    for date in pd.date_range(end="2021-04-24", periods=9, freq="7D")[::-1]:
+        page.get_by_role("button", name="Week before").click()
+        expect(page.get_by_text("Expect about")).to_contain_text(wording.day(date + pd.Timedelta(weeks=4)))
+        expect(page.get_by_role("button", name="One-page brief")).to_be_enabled()
+        settled(page)
+        expect(page.get_by_test_id("stDateInput")).to_contain_text(str(date.date()))
+        seen.append(identities())
+    assert len(seen[0]) > 4 and len(set().union(*seen)) <= len(seen[0]) + 5
 
 
 def test_a_threshold_and_a_brief_by_the_keyboard_alone(page, expect, offline):
