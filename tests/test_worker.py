@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -14,6 +15,7 @@ import epivane
 from epivane.core.errors import InputError
 from epivane.core.paths import APP_ROOT
 from epivane.core.progress import loss_watcher
+from epivane.sources.dataset import Dataset
 from epivane.ui import turns
 from epivane.ui import worker as worker_module
 from epivane.ui.turns import Task
@@ -39,6 +41,17 @@ def in_parts(release, *, progress):
         progress(0.5)
         time.sleep(0.01)
     yield "second"
+
+
+def count_tables(tables, progress):
+    gc.collect()
+    return sum(type(each) is Dataset for each in gc.get_objects())
+
+
+def hold(tables, progress):
+    while True:
+        progress(0.5)
+        time.sleep(0.01)
 
 
 def refuse(progress):
@@ -90,6 +103,15 @@ def test_a_private_result_is_gone_once_it_is_not_asked_for(worker, log):
     worker.ask("one", [])
     assert result(worker, "two", private) == "a"
     assert log.read_text() == "aa"
+
+
+def test_jobs_under_way_share_one_copy_of_a_table_which_goes_with_the_last(worker):
+    table = Dataset.of(panel(waves(2, 30)))
+    start(worker, "one", Task("paused", partial(hold, [table]), background=True))
+    assert result(worker, "two", Task("the same", partial(count_tables, [table]))) == 1
+    assert result(worker, "two", Task("another", partial(count_tables, [replace(table, notes=("new",))]))) == 2
+    worker.cancel("one")
+    assert result(worker, "two", Task("none", partial(count_tables, []))) == 0
 
 
 def test_a_change_of_mind_keeps_running_work_and_drops_queued_work(worker, log, tmp_path):

@@ -5,7 +5,9 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+from uuid import UUID, uuid4
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -38,6 +40,7 @@ class Unrepaired(NamedTuple):
 
 EVERYTHING = Unrepaired(None, None, None)
 NO_DONORS = "none"  # in place of their source, to do without the usual ones
+_ARRIVED: WeakValueDictionary[UUID, Dataset] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,14 @@ class Dataset:
         """A panel from `epivane.load` may carry donors, which are then its usual ones."""
         donors = cls.of(panel.donors) if panel.donors else None
         return cls(panel.with_donors(None), dict.fromkeys(panel.regions, Place()), usual_donors=donors)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every job carries its dataset, and those that meet in one process then share one copy."""
+        return _arrived, (vars(self) | {"_identity": self._identity, "_fingerprints": {}},)  # pages add to those
+
+    @cached_property
+    def _identity(self) -> UUID:
+        return uuid4()
 
     @property
     def name(self) -> str:
@@ -190,6 +201,12 @@ class Dataset:
         if signal in self.totals:
             return at(self.totals[signal], previous_index(np.isfinite(self.totals[signal])))
         return np.nancumsum(self.panel.values[signal], axis=1)
+
+
+def _arrived(state: dict[str, Any]) -> Dataset:
+    dataset = object.__new__(Dataset)
+    vars(dataset).update(state)
+    return _ARRIVED.setdefault(dataset._identity, dataset)
 
 
 def own_measure(signal: str) -> str:
