@@ -31,7 +31,12 @@ FIRST_DATES = {"jhu": "2021-01-02", "nyt": "2021-01-02", "flu": "2023-10-07", "i
 STUDIES = ("explain", "what_if", "compare", "fine_tuning", "transfer", "markov", "ensemble")
 PATIENCE = 20  # seconds that a viewer waits for a study before moving on
 LONGEST_WAIT = 180  # seconds, for anything else
-MEASURES = ("all processes' RSS added", "shared pages counted once (PSS)", "the web process's RSS")
+MEASURES = (
+    "shared pages counted once (PSS)",
+    "all processes' RSS added",
+    "the web process, less mapped files",
+    "the worker, less mapped files",
+)
 _ANSWER = ".st-key-answer strong"
 
 
@@ -102,7 +107,8 @@ async def watch(address: str, seconds: float, log: Log) -> None:
     while time.monotonic() < end:
         with suppress(psutil.NoSuchProcess):
             used = [each.memory_full_info() for each in processes_of(address)]
-            log.memory.append((sum(each.rss for each in used), sum(each.pss for each in used), used[0].rss))
+            web, *others = (each.rss - each.shared for each in used)
+            log.memory.append((sum(each.pss for each in used), sum(each.rss for each in used), web, sum(others)))
         await asyncio.sleep(1)
 
 
@@ -127,9 +133,10 @@ def is_own(source: str, region: str, origin: pd.Timestamp, sentence: str) -> boo
 
 def report(log: Log, checked: int) -> None:
     for label, sizes in zip(MEASURES, np.array(log.memory).T / 1e6, strict=True):
-        print(
-            f"Peak MB in each tenth of the run, {label}:", *(f"{part.max():.0f}" for part in np.array_split(sizes, 10))
-        )
+        tenths = np.array_split(sizes, 10)
+        print(f"MB in each tenth of the run, {label}")
+        print("  peak:  ", *(f"{tenth.max():.0f}" for tenth in tenths))
+        print("  median:", *(f"{np.median(tenth):.0f}" for tenth in tenths))
     for label, waits in log.waits.items():
         print(
             f"{label}: {len(waits)} times, median {np.median(waits):.1f} s, 95% within {np.quantile(waits, 0.95):.1f} s"
