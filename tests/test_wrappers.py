@@ -1,5 +1,6 @@
 """Sequence networks as models, and fine-tuning, transfer, Markov correction and stacking around any model."""
 
+import tracemalloc
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -195,8 +196,18 @@ def test_the_correction_removes_errors_that_persist_and_leaves_others(persistenc
 
 def test_replayed_forecasts_come_from_fits_that_saw_nothing_later():
     history = panel(waves(1, 8))
-    quantiles = replayed(Informed(), history, history.dates[:-1], 1, 2, lambda share: None)
-    assert_array_equal(quantiles[0, :, 0, 11], [NAN, NAN, 3, 3, 5, 5, 5])
+    medians = replayed(Informed(), history, history.dates[:-1], 1, 2, lambda share: None)[0, :, 0, 0]
+    assert_array_equal(medians, [NAN, NAN, 3, 3, 5, 5, 5])
+
+
+def test_a_daily_lesson_takes_less_room_than_its_learners_whole_forecasts_would():
+    stack = replace(epivane.MODELS["stacking-dnn"], learners=(epivane.MODELS["last-value"],) * 3)
+    history = panel(waves(40, 600), Step.DAY)
+    tracemalloc.start()
+    lesson = stack.lesson(history, lambda share: None)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert lesson.forecasts == 40 * 28 and peak < 3 * 40 * 28 * 56 * 23 * 8 / 2
 
 
 @pytest.mark.parametrize("name", ["stacking-lstm", "stacking-dnn", "stacking-cnn"])

@@ -15,6 +15,7 @@ from epivane.models.curves import count_scale, logged
 from epivane.models.wrapping import (
     Wrapper,
     errors_in_spreads,
+    gist,
     nest,
     outcomes,
     part,
@@ -65,15 +66,15 @@ class MarkovCorrected(Wrapper):
 def corrected(quantiles: Floats, chain: Chain, latest_errors: Floats, scale: float) -> Floats:
     """Quantiles (regions, steps, levels), moved by the errors that the chain expects after each region's latest."""
     trust = chain.counts.sum() / (chain.counts.sum() + _PRIOR_MOVES)
-    shift = trust * chain.expected(latest_errors, quantiles.shape[1]) * spread(logged(quantiles[:, :1], scale))
+    shift = trust * chain.expected(latest_errors, quantiles.shape[1]) * spread(logged(gist(quantiles[:, :1]), scale))
     return quantiles * np.exp(shift)[..., None]
 
 
 def held_out_errors(model: Model, history: Panel, progress: Progress) -> Floats:
     """One step ahead in the latest periods (regions, periods), by a fit that saw none of them."""
     origins = recent_origins(history)
-    quantiles = replayed(model, history, origins, 1, 1, progress)
-    return _errors(quantiles, outcomes(history, origins, 1), count_scale(history.target))[..., 0]
+    gists = replayed(model, history, origins, 1, 1, progress)
+    return _errors(gists, outcomes(history, origins, 1), count_scale(history.target))[..., 0]
 
 
 def errors_on(model: Model, parameters: Parameters, history: Panel, date: pd.Timestamp) -> Floats:
@@ -82,8 +83,8 @@ def errors_on(model: Model, parameters: Parameters, history: Panel, date: pd.Tim
     if position < model.periods_needed(history.step):
         return np.full(len(history.regions), np.nan)
     quantiles = model.project(parameters, history.until(history.dates[position - 1]), 1).quantiles[:, 0]
-    return _errors(quantiles, history.target[:, position], count_scale(history.target))
+    return _errors(gist(quantiles), history.target[:, position], count_scale(history.target))
 
 
-def _errors(quantiles: Floats, truth: Floats, scale: float) -> Floats:
-    return errors_in_spreads(logged(quantiles, scale), logged(truth, scale), _LARGEST_ERROR)
+def _errors(gists: Floats, truth: Floats, scale: float) -> Floats:
+    return errors_in_spreads(logged(gists, scale), logged(truth, scale), _LARGEST_ERROR)

@@ -12,7 +12,6 @@ from epivane.core.errors import InputError
 from epivane.core.names import listed
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress, portion
-from epivane.core.quantiles import MEDIAN
 from epivane.core.steps import Step
 from epivane.models.architectures import Architecture
 from epivane.models.base import Layer, Model, Parameters, Projection
@@ -21,6 +20,7 @@ from epivane.models.regression import Examples, Plan, Regressor, regress
 from epivane.models.wrapping import (
     check_models,
     errors_in_spreads,
+    gist,
     nest,
     outcomes,
     part,
@@ -140,12 +140,12 @@ class Stacking(Model):
         mean = logs.mean(axis=0)
         quantiles = np.expm1(mean) / scale
         if "say" in parameters:
-            inputs = np.nan_to_num(_disagreement(logs))
+            inputs = np.nan_to_num(_disagreement(gist(logs)))
             meta = Regressor(self.meta_learner, inputs.shape[2:], part("meta", parameters))
             errors = (
                 meta.predict(np.concatenate(inputs)).reshape(inputs.shape[:2]).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
             )
-            quantiles *= np.exp(parameters["say"] * errors * spread(mean))[..., None]
+            quantiles *= np.exp(parameters["say"] * errors * spread(gist(mean)))[..., None]
         correlation = np.mean([own.correlation for own in each], axis=0)
         noise_share = np.mean([np.broadcast_to(own.noise_share, mean.shape[:2]) for own in each], axis=0)
         return Projection(quantiles[:, :horizon], correlation[:horizon, :horizon], noise_share[:, :horizon])
@@ -156,7 +156,7 @@ class Stacking(Model):
 
 
 def _disagreement(logs: Floats) -> Floats:
-    """How each learner's median and spread differ from the mean's: (learners, ..., levels) -> (..., learners, 2)."""
+    """How each learner's median and spread differ from the mean's: gists (learners, ..., 2) -> (..., learners, 2)."""
     mean = logs.mean(axis=0)
-    channels = [(logs - mean)[..., MEDIAN] / spread(mean), np.log(spread(logs) / spread(mean))]
+    channels = [(logs - mean)[..., 0] / spread(mean), np.log(spread(logs) / spread(mean))]
     return np.moveaxis(np.stack(channels, axis=-1), 0, -2).clip(-3, 3)

@@ -11,7 +11,7 @@ from epivane.core.arrays import Floats, lagged
 from epivane.core.errors import InputError, NotEnoughDataError
 from epivane.core.panel import Panel
 from epivane.core.progress import Progress
-from epivane.core.quantiles import LEVELS, MEDIAN, interval
+from epivane.core.quantiles import LEVELS, MEDIAN
 from epivane.core.steps import Step
 from epivane.models.base import Batched, Layer, Model, Parameters, Projection
 
@@ -89,14 +89,19 @@ def recent_origins(history: Panel, times: int = 1) -> pd.DatetimeIndex:
     return history.dates[-1 - times * (28 if history.step is Step.DAY else 16) : -1]
 
 
+def gist(quantiles: Floats) -> Floats:
+    """(..., 2): the median and the 90% quantile. A replay of 200 regions' days would take 60 MB with all 23."""
+    return quantiles[..., [MEDIAN, LEVELS.index(0.9)]]
+
+
 def replayed(
     model: Model, history: Panel, origins: pd.DatetimeIndex, horizon: int, folds: int, progress: Progress
 ) -> Floats:
-    """Out-of-fold quantiles (regions, origins, steps, levels), NaN where there are none.
+    """The `gist` of out-of-fold forecasts (regions, origins, steps, 2), NaN where there are none.
 
     The folds are in time order, and the model is fitted at the first date of each that has enough before it.
     """
-    quantiles = np.full((len(history.regions), len(origins), horizon, len(LEVELS)), np.nan)
+    gists = np.full((len(history.regions), len(origins), horizon, 2), np.nan)
     enough = set()  # of positions; each past is a copy, so none is kept
     for position, origin in enumerate(origins):
         with suppress(NotEnoughDataError):
@@ -109,25 +114,25 @@ def replayed(
         for position in positions:
             progress(1)
             forecast = fitted.predict(history.until(origins[position]))
-            quantiles[pd.Index(history.regions).isin(forecast.regions), position] = forecast.quantiles
-    return quantiles
+            gists[pd.Index(history.regions).isin(forecast.regions), position] = gist(forecast.quantiles)
+    return gists
 
 
 def outcomes(history: Panel, origins: pd.DatetimeIndex, horizon: int) -> Floats:
     """What followed each origin: (regions, origins, steps), NaN past the history's end."""
-    later = np.stack([lagged(history.target, -step) for step in range(1, horizon + 1)], axis=-1)
-    return later[:, history.dates.isin(origins)]
+    wanted = history.dates.isin(origins)
+    return np.stack([lagged(history.target, -step)[:, wanted] for step in range(1, horizon + 1)], axis=-1)
 
 
 def spread(logs: Floats) -> Floats:
-    """From the median up to the 90% quantile. In this unit, large and small regions' errors can be pooled.
+    """Of a `gist`, from the median up. In this unit, large and small regions' errors can be pooled.
 
     The lower side would not do: on the log scale it is vast whenever it reaches 0.
     """
-    return (interval(logs, 80)[1] - logs[..., MEDIAN]).clip(*_SPREADS)
+    return (logs[..., 1] - logs[..., 0]).clip(*_SPREADS)
 
 
 def errors_in_spreads(logs: Floats, actual: Floats, largest: float) -> Floats:
-    """The truth less the median, up to `largest` either way. A zero foreseen is no evidence, and is NaN."""
-    errors = ((actual - logs[..., MEDIAN]) / spread(logs)).clip(-largest, largest)
-    return np.where(actual + logs[..., MEDIAN] > 0, errors, np.nan)
+    """The truth less a `gist`'s median, up to `largest` either way. A zero foreseen is no evidence, and is NaN."""
+    errors = ((actual - logs[..., 0]) / spread(logs)).clip(-largest, largest)
+    return np.where(actual + logs[..., 0] > 0, errors, np.nan)
