@@ -1,6 +1,7 @@
 """What a forecast says about direction, pace and thresholds."""
 
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from epivane.core.steps import WEEK, Step
 
 FEWEST_FOR_GROWTH = 5  # counts; a ratio of smaller ones is noise
 _CLEAR_PEAK = 1.05  # times the higher of the two ends
-_CHUNK = 32  # regions whose paths are held at once
+_CHUNK = 256  # steps, over all the regions whose paths are held at once
 
 
 def compared_periods(history: Panel, horizon: int) -> int:
@@ -39,8 +40,7 @@ def outlook(forecast: Forecast, history: Panel) -> pd.DataFrame:
     `growth` (a week, as a share), `doubling_days` (negative when halving) and `peak_step` (0 unless the median
     rises and falls on the way).
     """
-    regions = forecast.regions
-    chunks = [regions[first : first + _CHUNK] for first in range(0, len(regions), _CHUNK)]
+    chunks = batched(forecast.regions, _CHUNK // max(forecast.horizon, 8), strict=False)
     return pd.concat([_outlook(forecast.select(chunk), history.select(chunk)) for chunk in chunks])
 
 
