@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from epivane.analysis.scenarios.what_if import WhatIf
-from epivane.brief import brief
 from epivane.ui import controls, sharing
 from epivane.ui.answer import offer_brief, show_credits, show_python
 from epivane.ui.display import choose_threshold
+from epivane.ui.downloads import brief_of
 from epivane.ui.figures import offer_csv
 from epivane.ui.following import follow
 from epivane.ui.frame import page
@@ -39,7 +39,7 @@ with page("What-if"):
             show_outcome(outcome, is_whole)
             with st.container(horizontal=True):
                 stem = f"{head.source.name}-{situation.origin.date()}-scenario"
-                offer_brief(partial(brief, [outcome], sharing.shown_annotations()) if is_whole else None, stem)
+                offer_brief(partial(brief_of, [outcome], sharing.shown_annotations()) if is_whole else None, stem)
                 table = outcome.forecast.to_frame()
                 offer_csv("The scenario's forecast (CSV)", table, stem, "scenario-csv", help="All 23 quantiles.")
     show_credits(head.source, donors=situation.donors)

@@ -56,3 +56,14 @@ def test_pages_that_are_handed_back_leave_memory_and_read_the_same(tmp_path, mon
         pytest.skip("this file system keeps its files in memory")
     assert int(after) < 1_000_000 < int(before)
     assert is_same == "True"
+
+
+def test_a_shared_servers_brief_is_the_same_and_leaves_its_javascript_engine_out_of_the_process():
+    assert printed(
+        "from epivane.brief import brief",
+        "from epivane.ui.downloads import brief_of",
+        "situations = [epivane.situation('sample', region=name) for name in ('Ohio', 'Utah')]",
+        "outcomes = [epivane.WhatIf(each, model='last-value').run() for each in situations]",
+        "apart = brief_of(outcomes, ())",
+        "print('vl_convert' in sys.modules, apart == brief(outcomes, ()), 'vl_convert' in sys.modules)",
+    ) == ["False", "True", "True"]

@@ -2,12 +2,12 @@
 
 import base64
 import datetime
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import jinja2
 import pandas as pd
-lazy import vl_convert  # a large library, which a server need not hold until a brief is asked for
+lazy import vl_convert  # a large library, which a shared server runs in another process
 
 from epivane.analysis import wording
 from epivane.analysis.policy.annotations import Annotation, about, annotation_table
@@ -30,9 +30,19 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def brief(outcomes: Sequence[Outcome], annotations: Sequence[Annotation]) -> str:
+def to_svg(charts: Sequence[dict[str, Any]]) -> list[str]:
+    return [vl_convert.vegalite_to_svg(chart) for chart in charts]
+
+
+def brief(
+    outcomes: Sequence[Outcome],
+    annotations: Sequence[Annotation],
+    draw: Callable[[Sequence[dict[str, Any]]], list[str]] = to_svg,
+) -> str:
     """A page for each result of `WhatIf`."""
     pages = [_page(each, annotations) for each in outcomes]
+    for page, picture in zip(pages, draw([page["chart"] for page in pages]), strict=True):
+        page["picture"] = base64.b64encode(picture.encode()).decode()
     return _TEMPLATES.get_template("brief.html").render(pages=pages, today=wording.day(datetime.date.today()))
 
 
@@ -60,7 +70,6 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
     chart = marked(
         fans_chart(curve, named, situation.title, height=215, threshold=threshold), annotation_table(notes), dates
     )
-    picture = vl_convert.vegalite_to_svg(chart.properties(width=640).configure_view(stroke=None).to_dict())
     rows, sections = _rows(outcome), _sections(outcome, notes)
     return {
         "title": f"{situation.title} in {situation.region}",
@@ -70,7 +79,7 @@ def _page(outcome: Outcome, annotations: Sequence[Annotation]) -> dict[str, Any]
         "effect": outcome.effect("The author assumes") if course.assumed.sentences else None,
         "changes": " ".join(course.scenario.training_in_words(outcome.study.standard.model)),
         "figures": _figures(outcome),
-        "picture": base64.b64encode(picture.encode()).decode(),
+        "chart": chart.properties(width=640).configure_view(stroke=None).to_dict(),
         "has_wide_bands": fans["name"].nunique() <= MOST_WITH_WIDE_BANDS,
         "period": "Day" if situation.step is Step.DAY else f"{situation.step.capitalize()} ending",
         "rows": rows,

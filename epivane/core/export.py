@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,17 @@ def to_csv(table: pd.DataFrame, header: bool = True) -> str:
 def csv_pieces(tables: Iterable[pd.DataFrame]) -> Iterator[bytes]:
     """One file, from a table that is too large to hold whole."""
     return (to_csv(table, header=not number).encode() for number, table in enumerate(tables))
+
+
+def to_zip(name: str, pieces: Iterable[bytes]) -> bytes:
+    """An archive of one file, which is never held whole."""
+    content = io.BytesIO()
+    with (
+        ZipFile(content, "w", ZIP_DEFLATED, compresslevel=3) as archive,
+        archive.open(name, "w", force_zip64=True) as file,
+    ):
+        file.writelines(pieces)
+    return content.getvalue()
 
 
 def _cells(column: pd.Series) -> pd.Series:

@@ -9,6 +9,7 @@ from epivane.analysis.answers import Answer
 from epivane.evaluation.study import Study
 from epivane.sources.catalog import Source
 from epivane.sources.dataset import Dataset
+from epivane.ui.downloads import in_turn
 from epivane.ui.following import as_python
 from epivane.ui.frame import HAS_ANSWER, literal
 
@@ -43,7 +44,7 @@ def offer_brief(make: Callable[[], str] | None, stem: str) -> None:
     """It is made when the button is pressed. Without `make`, the track record is still awaited."""
     st.download_button(
         "One-page brief (HTML)",
-        make or "",
+        in_turn(make) if make else "",
         f"{stem}-brief.html",
         "text/html",
         key=f"brief-{bool(make)}",

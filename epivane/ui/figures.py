@@ -1,6 +1,5 @@
 """Charts, maps and tables, each with its download."""
 
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,10 +13,11 @@ from epivane.analysis.situation import Situation
 from epivane.charts.fans import fans_chart
 from epivane.charts.maps import Shading, region_map
 from epivane.charts.marks import Chart, marked
-from epivane.core.export import csv_pieces, to_csv
+from epivane.core.export import csv_pieces, to_zip
 from epivane.evaluation.rounds import Rounds
 from epivane.sources.dataset import Dataset
 from epivane.ui import data
+from epivane.ui.downloads import in_turn
 from epivane.ui.frame import literal
 from epivane.ui.sharing import shown_annotations
 
@@ -26,22 +26,28 @@ Tables = pd.DataFrame | Iterable[pd.DataFrame]  # a table, or its pieces
 
 
 def offer_csv(
-    label: str, table: pd.DataFrame | Callable[[], Tables], stem: str, key: str | None = None, **options: Any
+    label: str,
+    table: pd.DataFrame | Callable[[], Tables],
+    stem: str,
+    key: str | None = None,
+    zipped: bool = False,
+    **options: Any,
 ) -> None:
     """A large table can be made only when the button is pressed, but that press is lost if the page is redrawing.
 
     Give a `key` where `stem` holds a date: a session keeps every widget that it has ever drawn.
     """
-    text = to_csv(table) if isinstance(table, pd.DataFrame) else lambda: _whole(table())
+    name, kind = (f"{stem}.zip", "application/zip") if zipped else (f"{stem}.csv", "text/csv")
+
+    def make() -> bytes:
+        tables = table if isinstance(table, pd.DataFrame) else table()
+        pieces = csv_pieces([tables] if isinstance(tables, pd.DataFrame) else tables)
+        return to_zip(f"{stem}.csv", pieces) if zipped else b"".join(pieces)
+
+    content = make() if isinstance(table, pd.DataFrame) else in_turn(make)
     st.download_button(
-        label, text, f"{stem}.csv", "text/csv", key or stem, icon=":material/download:", on_click="ignore", **options
+        label, content, name, kind, key or stem, icon=":material/download:", on_click="ignore", **options
     )
-
-
-def _whole(tables: Tables) -> bytes:
-    content = io.BytesIO()
-    content.writelines(csv_pieces([tables] if isinstance(tables, pd.DataFrame) else tables))
-    return content.getvalue()
 
 
 @contextmanager

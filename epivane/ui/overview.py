@@ -10,7 +10,6 @@ import streamlit as st
 
 from epivane.analysis import wording
 from epivane.analysis.outlook import compared_spans, outlook
-from epivane.brief import brief
 from epivane.charts.maps import GROWTH
 from epivane.core.export import forecast_workbook, to_csv
 from epivane.core.forecast import Forecast
@@ -19,6 +18,7 @@ from epivane.ui import data
 from epivane.ui.answer import offer_brief
 from epivane.ui.controls import Request
 from epivane.ui.display import Display
+from epivane.ui.downloads import brief_of, in_turn
 from epivane.ui.figures import offer_csv, show_map
 from epivane.ui.frame import literal
 from epivane.ui.sharing import shown_annotations
@@ -93,7 +93,7 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
     def make_brief() -> str:
         studies = [replace(training.study.in_region(region), threshold=thresholds.get(region)) for region in chosen]
         whole = parts() if parts else ()
-        return brief([study.result(whole) for study in studies], annotations)
+        return brief_of([study.result(whole) for study in studies], annotations)
 
     with st.container(horizontal=True):
         if chosen:
@@ -104,7 +104,7 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
         if len(forecast.regions):
             st.download_button(
                 "Excel",
-                partial(forecast_workbook, forecast),
+                in_turn(partial(forecast_workbook, forecast)),
                 f"{stem}.xlsx",
                 key="excel",
                 help="All regions.",
@@ -113,7 +113,7 @@ def show_downloads(request: Request, display: Display, forecast: Forecast, train
         reason = hubverse.obstacle(forecast)
         st.download_button(
             "Hubverse",
-            lambda: to_csv(hubverse.to_hubverse(forecast, selection.dataset)),
+            in_turn(lambda: to_csv(hubverse.to_hubverse(forecast, selection.dataset))),
             hubverse.file_name(forecast),
             "text/csv",
             "hubverse",

@@ -1,10 +1,12 @@
 import re
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
 
 import epivane
 from benchmarks.server import serve
+from epivane.core.export import to_csv
 from epivane.papers.presets import PRESETS
 from epivane.ui.budget import SHARED
 from tests.browser.test_pages import choose, settled, switch
@@ -265,3 +267,15 @@ def test_what_cannot_be_answered_gets_a_sentence(page, expect, offline, path, wo
 @pytest.mark.parametrize("preset", [each for each in PRESETS if each.page != "explain"], ids=lambda each: each.title)
 def test_each_preset_is_within_a_shared_servers_budget(preset, real_data):
     assert SHARED.excess(in_python(preset.page, preset.view).jobs()) is None
+
+
+def test_a_large_table_of_forecasts_comes_zipped_and_whole(page, expect, offline):
+    page.goto(f"{offline}compare?source=sample&region=&from=2020-08-01&rounds=26&model=last-value")
+    expect(answer(page)).to_be_visible()
+    settled(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="All forecasts (zipped CSV)").click()
+    expected = epivane.backtest("sample", ["last-value"], start="2020-08-01", count=26).to_frame()
+    assert download.value.suggested_filename == "all-forecasts.zip"
+    with ZipFile(download.value.path()) as archive:
+        assert sorted(archive.read("all-forecasts.csv").decode().splitlines()) == sorted(to_csv(expected).splitlines())

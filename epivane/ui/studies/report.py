@@ -1,5 +1,6 @@
 """What every study shows: its answer first, and its scores, failures and method last."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ from epivane.ui.studies.setup import Setup
 
 OVER_BASELINE = "Error over that of the baseline"
 INTERVALS = "A line is the 95% interval, from resampling runs of rounds. Left of the dashed line is better."
+_MOST_UNZIPPED = 10_000  # forecasts, of 1.5 kB each; the server holds a file whole
 _number, _text = st.column_config.NumberColumn, st.column_config.TextColumn
 RATIO_COLUMNS = {
     "ratio": _number("Error ratio", format="%.2f"),
@@ -96,7 +98,7 @@ def _show_failures(result: Answered) -> None:
 
 
 def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
-    source, again = result.rounds.dataset.source, followed_again()
+    source, kept, again = result.rounds.dataset.source, weakref.ref(result), followed_again()
     st.caption(
         literal(
             f"{wording.rounds(result.rounds)} Error is the weighted interval score on log(1 + count), against the "
@@ -104,12 +106,14 @@ def _show_method(study: Study[Any], result: Answered, is_whole: bool) -> None:
             f"{data_version(result.rounds.dataset)} {source.attribution if source else ''}"
         )
     )
+    is_large = len(result.tasks) > _MOST_UNZIPPED
     with st.container(horizontal=True):
         offer_csv("All scores (CSV)", result.scores, "all-scores")
         offer_csv(
-            "All forecasts (CSV)",
-            lambda: again().frames(),
+            f"All forecasts ({'zipped ' * is_large}CSV)",
+            lambda: (kept() or again()).frames(),
             "all-forecasts",
+            zipped=is_large,
             help="All 23 quantiles, and what happened.",
             disabled=not is_whole,
         )
