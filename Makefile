@@ -23,6 +23,7 @@ bench: .venv/dev.stamp .peers/peers.stamp .server/server.stamp
 	$(BIN)/python -m benchmarks.beside_peers $(PEERS)/python
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.browser_speed
+	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python
 	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python --minutes 30
 	$(BIN)/python -m benchmarks.crowd --python $(abspath $(SERVER))/python --viewers 1 --minutes 3
 	$(BIN)/python -m benchmarks.worker_memory

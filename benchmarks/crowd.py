@@ -99,7 +99,8 @@ async def view(browser: Browser, address: str, number: int, log: Log) -> None:
                     log.shown.append((source, region, await _date_shown(page), await sentence.inner_text()))
                 await open_page(page, name, log)
         except TookTooLong as error:
-            log.errors.append(" ".join(str(error).split())[:300])
+            state = await page.locator("[data-test-script-state]").get_attribute("data-test-script-state")
+            log.errors.append(f"{page.url}, {state}: {' '.join(str(error).split())[:300]}")
 
 
 async def watch(address: str, seconds: float, log: Log) -> None:
