@@ -12,6 +12,7 @@ from epivane.project.uploads import UPLOAD
 from epivane.ui import link, work
 from epivane.ui.answer import show_answer
 from epivane.ui.changes import fresh_key, made, remove, show_news
+from epivane.ui.downloads import in_turn
 from epivane.ui.figures import show_table
 from epivane.ui.frame import page, show_error, shown_errors
 
@@ -29,7 +30,7 @@ with page("Project"):
         with st.card("Save", caption="One file with all of it, the counts of your uploads, and each page's last view."):
             st.download_button(
                 "Download the project file",
-                partial(to_bytes, project),
+                in_turn(partial(to_bytes, project)),
                 f"project.{SUFFIX}",
                 "application/octet-stream",
                 icon=":material/download:",

@@ -118,11 +118,11 @@ def _sized(column: Any, values: pd.Series) -> Any:
 
 
 def show_map(dataset: Dataset, table: pd.DataFrame, shading: Shading, description: str) -> None:
-    atlas = dataset.atlas
-    address = data.atlas(atlas) if atlas else data.Unavailable("These regions have no map.")
-    if isinstance(address, data.Unavailable):
+    if not (atlas := dataset.atlas):
+        st.info(literal("These regions have no map."), icon=":material/map:")
+    elif isinstance(address := data.atlas(atlas), data.Unavailable):
         st.info(literal(address.reason), icon=":material/map:")
-    elif atlas:
+    else:
         codes = {region: place.code for region, place in dataset.places.items()}
         st.altair_chart(
             region_map(table.assign(code=table["region"].map(codes)), shading, atlas, address), alt=description
